@@ -1,0 +1,21 @@
+"""A program that has passed its static checks, with what the checks worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hamlang import syntax
+from hamlang.errors import HamError
+from hamlang.tiling import Tiling
+from hamlang.values import Value
+from hamlang.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Checked:
+    program: syntax.Program
+    vocabulary: Vocabulary
+    constants: Mapping[str, Value]  # the domain's, then the program's own
+    tilings: Mapping[syntax.Call, Tiling]  # for each `tiles(...)` of a `given` line
+    warnings: tuple[HamError, ...]

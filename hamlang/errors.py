@@ -1,0 +1,74 @@
+"""Where a fault is, and how it is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One file of a program. `name` is the path that messages show; `text` ends its lines with a bare newline."""
+
+    name: str
+    text: str
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A character in a source. Lines and columns count from 1."""
+
+    source: Source
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+    def excerpt(self) -> str:
+        """The line, and a caret under the column."""
+        text = self.source.lines[self.line - 1]
+        margin = "".join(character if character == "\t" else " " for character in text[: self.column - 1])
+        return f"    {text}\n    {margin}^"
+
+
+class HamError(Exception):
+    """A fault in the user's program, settings or files. It prints as the whole message that the user sees."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message, place)
+        self.message = message
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}\n{self.place.excerpt()}" if self.place else self.message
+
+    def at(self, place: Place | None) -> HamError:
+        """This fault, located at `place` unless it already knows better."""
+        self.place = self.place or place
+        return self
+
+
+class CheckError(HamError):
+    """All the faults that were found in a program without running it."""
+
+    def __init__(self, faults: Sequence[HamError]) -> None:
+        super().__init__(faults[0].message, faults[0].place)
+        self.args = (faults,)
+        self.faults = tuple(faults)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.faults))
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown `name`: the nearest known one, if any is near."""
+    spellings = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), spellings, n=1)
+    return f"; did you mean '{spellings[nearest[0]]}'?" if nearest else ""

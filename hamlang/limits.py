@@ -1,0 +1,13 @@
+"""The language's limits. docs/language.md lists them."""
+
+INTEGER_RANGE = range(-(2**63), 2**63)
+LIST_LENGTH = 100_000
+"""Elements in a list, those of nested lists included, or characters in a string."""
+LIST_NESTING = 32
+CALL_DEPTH = 200
+LOOP_TURNS = 100_000
+"""Turns of loops that one thread may make with no action or choice between."""
+CHOICE_CHAIN = 200
+"""Choices that one thread may make in a row with no action between."""
+ALTERNATIVES = 100_000
+"""Ways in which one thread can go from a choice, through any further ones, to its next action."""

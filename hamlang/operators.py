@@ -1,0 +1,165 @@
+"""The operators and built-in functions: the one definition of what each gives and when it fails."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from hamlang import limits
+from hamlang.errors import HamError
+from hamlang.values import Value, kind_of, show
+
+_OVERFLOW = "integer overflow: the result does not fit in 64 bits"
+_TOO_LONG = f"a list or string is limited to {limits.LIST_LENGTH:,} elements"
+
+
+def _multiply(left: Any, right: Any) -> Any:
+    for sequence, times in (left, right), (right, left):
+        if isinstance(sequence, tuple | str) and isinstance(times, int) and len(sequence) * times > limits.LIST_LENGTH:
+            raise HamError(_TOO_LONG)
+    return left * right
+
+
+def _remainder(left: Any, right: Any) -> Any:
+    if isinstance(left, str):  # Python would format the string.
+        raise TypeError
+    return left % right
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1 and exponent > 64:
+        raise HamError(_OVERFLOW)
+    result = base**exponent
+    if isinstance(result, complex):
+        raise ValueError
+    return result
+
+
+def _shift_left(left: Any, right: Any) -> Any:
+    return left << min(right, 64)
+
+
+def _index(sequence: Any, position: Any) -> Any:
+    try:
+        return sequence[position]
+    except IndexError:
+        raise HamError(f"index {position} is out of range: the length is {len(sequence)}") from None
+
+
+def _range(*bounds: int) -> tuple[int, ...]:
+    numbers = range(*bounds)
+    if numbers[limits.LIST_LENGTH :]:
+        raise HamError(_TOO_LONG)
+    return tuple(numbers)
+
+
+def _elements(value: Any) -> Any:
+    if not isinstance(value, tuple | str):
+        raise HamError(f"expected a list or a range, but this is {kind_of(value)}: {show(value)}")
+    return tuple(value)
+
+
+def _unpack(value: Any, count: int) -> Any:
+    if len(_elements(value)) != count:
+        raise HamError(f"cannot unpack {len(value)} values into {count} variables")
+    return value
+
+
+def _whole(value: Any) -> int:
+    if not isinstance(value, int):
+        raise HamError(f"range() takes integers, but this is {kind_of(value)}: {show(value)}")
+    return int(value)
+
+
+def _position(value: Any, alternatives: Any) -> int:
+    if value not in alternatives:
+        raise HamError(f"the default, {show(value)}, is not one of the alternatives")
+    return alternatives.index(value)
+
+
+FUNCTIONS: dict[str, tuple[Callable[..., Any], int, int | None]] = {
+    "abs": (abs, 1, 1),
+    "atan2": (math.atan2, 2, 2),
+    "cos": (math.cos, 1, 1),
+    "float": (float, 1, 1),
+    "int": (int, 1, 1),
+    "len": (len, 1, 1),
+    "max": (max, 1, None),
+    "min": (min, 1, None),
+    "range": (_range, 1, 3),
+    "sin": (math.sin, 1, 1),
+    "sqrt": (math.sqrt, 1, 1),
+}
+"""What a program can call by name, with the fewest and the most arguments."""
+
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": _multiply,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": _remainder,
+    "**": _power,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": _shift_left,
+    ">>": operator.rshift,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "in": lambda element, sequence: element in sequence,
+    "not in": lambda element, sequence: element not in sequence,
+    "not": operator.not_,
+    "unary -": operator.neg,
+    "unary +": operator.pos,
+    "unary ~": lambda value: ~(+value),
+    "index": _index,
+    "slice": lambda sequence, start, stop, step: sequence[start:stop:step],
+    "list": lambda *elements: elements,
+    # The checks that loops, unpacking and defaults are lowered to.
+    "elements": _elements,
+    "unpack": _unpack,
+    "whole": _whole,
+    "position": _position,
+    **{name: function for name, (function, _, _) in FUNCTIONS.items()},
+}
+
+
+def apply(name: str, operands: Sequence[Value]) -> Value:
+    """The result of an operator or function. A fault is a `HamError`, which the caller locates."""
+    try:
+        return checked(OPERATORS[name](*operands))
+    except ZeroDivisionError:
+        raise HamError("division by zero") from None
+    except TypeError:
+        raise HamError(f"cannot apply '{name}' to {' and '.join(map(kind_of, operands))}") from None
+    except (ValueError, OverflowError):
+        raise HamError(f"'{name}' has no result for {' and '.join(map(show, operands))}") from None
+
+
+def checked(value: Value) -> Value:
+    """The value, if it lies within the language's limits."""
+    if isinstance(value, int) and int(value) not in limits.INTEGER_RANGE:
+        raise HamError(_OVERFLOW)
+    if isinstance(value, tuple | str):
+        _measure(value, limits.LIST_LENGTH, limits.LIST_NESTING)
+    return value
+
+
+def _measure(sequence: tuple[Value, ...] | str, room: int, depth: int) -> int:
+    """What is left of `room` once the sequence and all that it holds have been counted."""
+    room -= len(sequence)
+    if room < 0:
+        raise HamError(_TOO_LONG)
+    if depth == 0:
+        raise HamError(f"lists are limited to {limits.LIST_NESTING} levels of nesting")
+    for element in sequence:
+        if isinstance(element, tuple):
+            room = _measure(element, room, depth - 1)
+    return room

@@ -1,0 +1,50 @@
+"""What a domain says about itself. Importing this, or a domain's own class, must not load numba: `check` needs none."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hamlang.tiling import Tiling
+from hamlang.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from runtime.domains.kernel import Kernel
+
+
+@dataclass(frozen=True)
+class StateSpace:
+    """s, as learners see it where no `given` says otherwise: some integers, and real features in tiles.
+
+    The tilings take the features in order, as many each as they have axes. A domain with real state that it cannot
+    tile says so in `untiled`, as the `given` line that a program must add.
+    """
+
+    keys: int = 0
+    tilings: tuple[Tiling, ...] = ()
+    untiled: str | None = None
+
+    @property
+    def features(self) -> int:
+        return sum(len(tiling.bins) for tiling in self.tilings)
+
+
+class Environment(ABC):
+    """A domain. Its options are its constructor's parameters: annotated, with defaults, and `max_steps` among them.
+
+    The constructor raises `OptionError` for a value that it cannot take. It must be quick and touch nothing outside.
+    """
+
+    vocabulary: Vocabulary
+    state_space: StateSpace
+    max_steps: int
+    effectors: int = 1
+    shares_reward: bool = False
+    """Whether `step` fills in `port.shares`."""
+    step_seconds: float | None = None
+    """The simulated time that one step takes, where that means something."""
+
+    @abstractmethod
+    def open(self) -> Kernel:
+        """A new copy of the environment, ready to be reset."""

@@ -1,0 +1,45 @@
+"""Dietterich's Taxi, with the map and the slippery moves of Bai and Russell (2017)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from hamlang.values import Named
+from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
+from runtime.domains.contract import Environment, StateSpace
+from runtime.options import require_range
+
+if TYPE_CHECKING:
+    from runtime.domains.kernel import Kernel
+
+WAYS = ("North", "East", "South", "West")
+RIDING = 4
+
+TAXI_X, TAXI_Y, PASSENGER, DESTINATION, LOADED, AT = range(6)
+MOVE, PICKUP, PUTDOWN = range(3)
+
+
+class Taxi(Environment):
+    state_space = StateSpace(keys=1)
+    vocabulary = Vocabulary(
+        sensors=(
+            Sensor("TaxiX"),
+            Sensor("TaxiY"),
+            Sensor("Passenger"),
+            Sensor("Destination"),
+            Sensor("Loaded", returns=bool),
+            Sensor("At", (Parameter("place", int, 0, RIDING),), returns=bool),
+        ),
+        actions=(Action("Move", (Parameter("way", int, 0, len(WAYS) - 1),)), Action("Pickup"), Action("Putdown")),
+        constants={name: Named(way, name) for way, name in enumerate(WAYS)},
+    )
+
+    def __init__(self, size: int = 5, slip: float = 0.2, max_steps: int = 128) -> None:
+        require_range("size", size, 3, 10_000)
+        require_range("slip", slip, 0, 1)
+        self.size, self.slip, self.max_steps = size, slip, max_steps
+
+    def open(self) -> Kernel:
+        from runtime.domains.taxi.dynamics import kernel
+
+        return kernel(self.size, self.slip)

@@ -1,0 +1,92 @@
+"""Taxi's rules, compiled."""
+
+from __future__ import annotations
+
+from runtime.domains import taxi as names
+from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel, Port
+from runtime.domains.taxi import RIDING
+from runtime.native import IntMatrix, Struct, compiled, entry
+from runtime.native.random import below, uniform
+
+_EASTWARD = (0, 1, 0, -1)
+_NORTHWARD = (1, 0, -1, 0)
+
+
+class City(Struct):
+    size: int
+    slip: float
+    places: IntMatrix  # [place, x or y]
+    x: int
+    y: int
+    passenger: int
+    destination: int
+
+
+def kernel(size: int, slip: float) -> Kernel:
+    places = [(0, 0), (0, size - 1), (size - 2, 0), (size - 1, size - 1)]
+    return Kernel(City(size=size, slip=slip, places=places), reset, step, observe, sense)
+
+
+@entry
+def reset(city: City, port: Port) -> int:
+    city.x = below(port.random, city.size)
+    city.y = below(port.random, city.size)
+    city.passenger = below(port.random, 4)
+    city.destination = (city.passenger + 1 + below(port.random, 3)) % 4
+    return 0
+
+
+@entry
+def step(city: City, port: Port) -> int:
+    action = port.actions[0]
+    port.reward = -1.0
+    if action == names.MOVE:
+        way, chance = int(port.action_arguments[0, 0]), uniform(port.random)
+        if chance < city.slip:
+            way = (way + (1 if chance < city.slip / 2 else 3)) % 4
+        _drive(city, way)
+    elif action == names.PICKUP and city.passenger != RIDING and _at(city, city.passenger):
+        city.passenger = RIDING
+    elif action == names.PUTDOWN and city.passenger == RIDING and _at(city, city.destination):
+        city.passenger = city.destination
+        port.reward = 20.0
+        return TERMINATED
+    elif action == names.PICKUP or action == names.PUTDOWN:
+        port.reward = -10.0
+    return GOES_ON
+
+
+@entry
+def observe(city: City, port: Port) -> int:
+    port.key[0] = ((city.x * city.size + city.y) * 5 + city.passenger) * 4 + city.destination
+    return 0
+
+
+@entry
+def sense(city: City, port: Port, sensor: int) -> int:
+    if sensor == names.AT:
+        port.reading = _at(city, int(port.arguments[0]))
+    elif sensor == names.LOADED:
+        port.reading = city.passenger == RIDING
+    else:
+        port.reading = (city.x, city.y, city.passenger, city.destination)[sensor]
+    return 0
+
+
+@compiled
+def _at(city: City, place: int) -> bool:
+    return place == RIDING or (city.x == city.places[place, 0] and city.y == city.places[place, 1])
+
+
+@compiled
+def _drive(city: City, way: int) -> None:
+    x, y = city.x + _EASTWARD[way], city.y + _NORTHWARD[way]
+    if 0 <= x < city.size and 0 <= y < city.size and not (x != city.x and _wall_east_of(city, min(x, city.x), y)):
+        city.x, city.y = x, y
+
+
+@compiled
+def _wall_east_of(city: City, column: int, y: int) -> bool:
+    length = (city.size - 1) // 2
+    from_bottom = (column == 0 or column == city.size - 3) and y < length
+    return from_bottom or (column == 1 and y >= city.size - length)

@@ -1,0 +1,20 @@
+"""How the project uses numba: structs that both sides share, functions that compile, and the cache for them."""
+
+from runtime.native.compiler import Entry, call, compiled, entry, exported, inlined
+from runtime.native.structs import Array, IntMatrix, Ints, RealMatrix, Reals, Struct, reserve
+
+__all__ = [
+    "Array",
+    "Entry",
+    "IntMatrix",
+    "Ints",
+    "RealMatrix",
+    "Reals",
+    "Struct",
+    "call",
+    "compiled",
+    "entry",
+    "exported",
+    "inlined",
+    "reserve",
+]

@@ -1,0 +1,236 @@
+"""State that Python owns and compiled code reaches through one pointer.
+
+Numba counts references on every array that a function takes, which costs more than a whole step of a small domain.
+A `Struct` is a row of 64-bit words instead: scalars, and the addresses and shapes of arrays that Python keeps alive.
+Both sides write `taxi.x` and `table.values[i]`.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core.typing.templates import AttributeTemplate
+from numpy.typing import DTypeLike, NDArray
+
+
+@dataclass(frozen=True)
+class Array:
+    """Marks a field as an array: `Annotated[NDArray[Any], Array(dtype)]`. The dtype may be an aligned record."""
+
+    dtype: DTypeLike
+    ndim: int = 1
+
+
+Ints = Annotated[NDArray[np.int64], Array(np.int64)]
+Reals = Annotated[NDArray[np.float64], Array(np.float64)]
+IntMatrix = Annotated[NDArray[np.int64], Array(np.int64, 2)]
+RealMatrix = Annotated[NDArray[np.float64], Array(np.float64, 2)]
+
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_WORD = ir.IntType(64)
+_GROW_WORD = 0  # Every struct starts with the address of `_grow`, since cached machine code cannot hold one.
+
+
+class StructType(types.Type):  # type: ignore[misc]
+    """A struct as numba sees it: the word and the type of each field."""
+
+    def __init__(self, name: str, fields: Mapping[str, tuple[int, Any]]) -> None:
+        self.fields = dict(fields)
+        super().__init__(name)
+
+
+class _Scalar:
+    def __init__(self, word: int, kind: type) -> None:
+        self.word, self.kind = word, kind
+
+    def __get__(self, struct: Struct, owner: type) -> Any:
+        return struct._reals[self.word] if self.kind is float else self.kind(struct._words[self.word])
+
+    def __set__(self, struct: Struct, value: Any) -> None:
+        (struct._reals if self.kind is float else struct._words)[self.word] = self.kind(value)
+
+
+class _Reference:
+    """An array or another struct. Reading needs no method: it finds the instance's own dictionary."""
+
+    def __init__(self, name: str, word: int, array: Array | None) -> None:
+        self.name, self.word, self.array = name, word, array
+
+    def __set__(self, struct: Struct, value: Any) -> None:
+        if self.array:
+            value = np.require(value, self.array.dtype, "CAW")
+            if value.ndim != self.array.ndim:
+                raise ValueError(f"'{self.name}' takes an array of {self.array.ndim} dimensions, not {value.ndim}")
+        for offset, word in enumerate((value.ctypes.data, *value.shape) if self.array else (value.address,)):
+            struct._words[self.word + offset] = word
+        vars(struct)[self.name] = value
+
+
+class Struct:
+    """Subclass this and annotate the fields: `int`, `float`, `bool`, an array, or another struct.
+
+    Scalars start at zero and arrays empty; a struct field must be given. Compiled code can assign scalars and the
+    elements of arrays. Attributes with no annotation are Python's alone. A subclass starts with its parent's fields,
+    so it can stand in for the parent behind a pointer.
+    """
+
+    _numba_type_: ClassVar[StructType] = StructType("Struct", {})
+    _fields: ClassVar[dict[str, _Scalar | _Reference]] = {}
+    _size: ClassVar[int] = 1
+
+    def __init_subclass__(cls) -> None:
+        cls._fields, typed = dict(cls._fields), dict(cls._numba_type_.fields)
+        for name, hint in get_type_hints(cls, include_extras=True).items():
+            if name in typed or get_origin(hint) is ClassVar:
+                continue
+            array = hint.__metadata__[0] if get_origin(hint) is Annotated else None
+            cls._fields[name] = _Scalar(cls._size, hint) if hint in _SCALARS else _Reference(name, cls._size, array)
+            typed[name] = cls._size, numba_type(hint)
+            setattr(cls, name, cls._fields[name])
+            cls._size += 1 + (array.ndim if array else 0)
+        cls._numba_type_ = StructType(f"{cls.__module__}.{cls.__qualname__}", typed)
+
+    def __init__(self, **fields: Any) -> None:
+        memory = np.zeros(self._size, np.int64)
+        self.address = memory.ctypes.data
+        self._words: Any = memory.data.cast("B").cast("q")
+        self._reals: Any = memory.data.cast("B").cast("d")
+        self._words[_GROW_WORD] = _GROW_ADDRESS
+        _LIVING[self.address] = self
+        for name, field in self._fields.items():
+            if name in fields:
+                setattr(self, name, fields.pop(name))
+            elif isinstance(field, _Reference):
+                if field.array is None:
+                    raise TypeError(f"{type(self).__name__} needs its '{name}'")
+                setattr(self, name, np.zeros((0,) * field.array.ndim, field.array.dtype))
+        if fields:
+            raise TypeError(f"{type(self).__name__} has no field '{next(iter(fields))}'")
+
+    def grow(self, name: str, length: int) -> None:
+        """Make an array at least this long on its first axis, filled up with zeros."""
+        old = getattr(self, name)
+        if length > len(old):
+            new = np.zeros((max(length, 2 * len(old), 16), *old.shape[1:]), old.dtype)
+            new[: len(old)] = old
+            setattr(self, name, new)
+
+    def snapshot(self) -> dict[str, NDArray[Any]]:
+        """Every field, those of nested structs under dotted names. The arrays are the struct's own, not copies."""
+        return {path: np.asarray(getattr(owner, name)) for path, owner, name in self._leaves()}
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        for path, owner, name in self._leaves():
+            setattr(owner, name, snapshot[path].copy())
+
+    def _leaves(self, prefix: str = "") -> Iterator[tuple[str, Struct, str]]:
+        for name in self._fields:
+            if isinstance(value := getattr(self, name), Struct):
+                yield from value._leaves(f"{prefix}{name}.")
+            else:
+                yield prefix + name, self, name
+
+
+def numba_type(hint: Any) -> Any:
+    """The numba type of an annotation that a field may have."""
+    if get_origin(hint) is Annotated:
+        array = hint.__metadata__[0]
+        return types.Array(numba.from_dtype(np.dtype(array.dtype)), array.ndim, "C")
+    return _SCALARS[hint] if hint in _SCALARS else hint._numba_type_
+
+
+_LIVING: weakref.WeakValueDictionary[int, Struct] = weakref.WeakValueDictionary()
+
+
+@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)  # type: ignore[untyped-decorator]
+def _grow(address: int, word: int, length: int) -> bool:
+    struct = _LIVING[address]
+    try:
+        struct.grow(next(name for name, field in struct._fields.items() if field.word == word), length)
+    except MemoryError:
+        return False
+    return True
+
+
+_GROW_ADDRESS = ctypes.cast(_grow, ctypes.c_void_p).value
+
+extending.register_model(StructType)(extending.models.OpaqueModel)
+
+
+def _slot(builder: Any, struct: Any, word: int, kind: Any = _WORD) -> Any:
+    words = builder.bitcast(struct, _WORD.as_pointer())
+    return builder.bitcast(builder.gep(words, [_WORD(word)], inbounds=True), kind.as_pointer())
+
+
+@extending.infer_getattr
+class _Attributes(AttributeTemplate):  # type: ignore[misc]
+    key = StructType
+
+    def generic_resolve(self, struct: StructType, name: str) -> Any:
+        return struct.fields[name][1] if name in struct.fields else None
+
+
+@extending.lower_getattr_generic(StructType)  # type: ignore[untyped-decorator]
+def _read(context: Any, builder: Any, struct_type: StructType, struct: Any, name: str) -> Any:
+    word, kind = struct_type.fields[name]
+    if kind == types.boolean:
+        return builder.trunc(builder.load(_slot(builder, struct, word)), ir.IntType(1))
+    if not isinstance(kind, types.Array):
+        return builder.load(_slot(builder, struct, word, context.get_value_type(kind)))
+    array = context.make_array(kind)(context, builder)
+    shape = [builder.load(_slot(builder, struct, word + 1 + axis)) for axis in range(kind.ndim)]
+    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    data = builder.load(_slot(builder, struct, word, array.data.type))
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+@extending.lower_setattr_generic(StructType)  # type: ignore[untyped-decorator]
+def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    (struct, value), (word, kind) = arguments, signature.args[0].fields[name]
+    if kind not in _SCALARS.values():
+        raise TypeError(f"compiled code can assign only scalar fields, and '{name}' is not one")
+    value = context.cast(builder, value, signature.args[1], kind)
+    value = builder.zext(value, _WORD) if kind == types.boolean else value
+    builder.store(value, _slot(builder, struct, word, value.type))
+
+
+@extending.unbox(StructType)  # type: ignore[untyped-decorator]
+def _unbox(struct_type: StructType, instance: Any, unboxer: Any) -> Any:
+    address = unboxer.pyapi.object_getattr_string(instance, "address")
+    pointer = unboxer.pyapi.long_as_voidptr(address)
+    unboxer.pyapi.decref(address)
+    return extending.NativeValue(pointer)
+
+
+def _reserve(typing_context: Any, struct_type: Any, name: Any, length_type: Any) -> Any:
+    if not isinstance(name, types.StringLiteral):
+        return None
+    word = struct_type.fields[name.literal_value][0]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        struct, _, length = arguments
+        with builder.if_then(builder.icmp_signed(">", length, builder.load(_slot(builder, struct, word + 1))), False):
+            grow_type = ir.FunctionType(_WORD, [struct.type, _WORD, _WORD]).as_pointer()
+            grown = builder.call(
+                builder.load(_slot(builder, struct, _GROW_WORD, grow_type)), [struct, _WORD(word), length]
+            )
+            with builder.if_then(builder.icmp_signed("==", grown, _WORD(0)), False):
+                context.call_conv.return_user_exc(builder, MemoryError, ("a table has outgrown the memory",))
+        return context.get_dummy_value()
+
+    return types.void(struct_type, name, types.int64), generate
+
+
+reserve: Callable[[Struct, str, int], None] = extending.intrinsic(prefer_literal=True)(_reserve)
+"""`Struct.grow` for compiled code. The array may move, so read the field again afterwards."""
