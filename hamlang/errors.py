@@ -72,3 +72,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     spellings = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), spellings, n=1)
     return f"; did you mean '{spellings[nearest[0]]}'?" if nearest else ""
+
+
+def in_order(faults: Iterable[HamError]) -> tuple[HamError, ...]:
+    """The faults by file, line and column, each said once."""
+
+    def position(fault: HamError) -> tuple[str, int, int]:
+        return (fault.place.source.name, fault.place.line, fault.place.column) if fault.place else ("", 0, 0)
+
+    return tuple(sorted({(fault.place, fault.message): fault for fault in faults}.values(), key=position))

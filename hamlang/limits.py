@@ -11,3 +11,10 @@ CHOICE_CHAIN = 200
 """Choices that one thread may make in a row with no action between."""
 ALTERNATIVES = 100_000
 """Ways in which one thread can go from a choice, through any further ones, to its next action."""
+
+FILE_BYTES = 250_000
+FILES = 100
+"""Files in one program."""
+IMPORT_DEPTH = 20
+SYNTAX_NESTING = 100
+"""Levels of blocks, operators and calls inside one another; also of brackets. Passes over the tree may recurse."""

@@ -229,3 +229,8 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         yield (current := pending.pop())
         pending.extend(reversed(list(children(current))))
+
+
+def names_in(node: Node) -> list[str]:
+    """The variables and constants that are mentioned in this node."""
+    return [inner.name for inner in walk(node) if isinstance(inner, Name)]

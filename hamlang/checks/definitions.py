@@ -1,0 +1,45 @@
+"""The top level: the names of machines, `Top`, and the options of the domain, the learner and the budget."""
+
+from __future__ import annotations
+
+from hamlang import syntax
+from hamlang.checks.context import Context
+from hamlang.errors import HamError, Place, suggestion
+from hamlang.values import show
+
+_BUDGETS = ("episodes", "steps")
+
+
+def check_definitions(context: Context) -> None:
+    program = context.program
+    for machine in program.machines:
+        if machine.name in context.constant_names:
+            context.fault(f"a machine cannot be named '{machine.name}': that is a constant", machine)
+        elif machine.name not in context.machines:
+            context.fault(f"a machine cannot be named '{machine.name}': that is {context.role(machine.name)}", machine)
+    _check_top(context)
+    for declaration in filter(None, (program.domain, program.learner)):
+        for option in declaration.options:
+            context.required(option.value)
+    if program.budget:
+        _check_budget(context, program.budget)
+
+
+def _check_top(context: Context) -> None:
+    if top := context.machines.get("Top"):
+        if top.parameters:
+            context.fault("Top takes no parameters: the run starts there", top.parameters[0])
+        return
+    near = (machine.place for name, machine in context.machines.items() if suggestion(name, ["Top"]))
+    place = next(near, Place(context.program.domain.place.source, 1, 1))
+    context.faults.append(HamError("the program has no 'machine Top():', where the run starts", place))
+
+
+def _check_budget(context: Context, budget: syntax.Declaration) -> None:
+    if len(budget.options) != 1:
+        context.fault("train takes one option: train(episodes=N) or train(steps=N)", budget)
+    for option in budget.options:
+        if option.name not in _BUDGETS:
+            context.fault(f"train has no option '{option.name}'{suggestion(option.name, _BUDGETS)}", option)
+        elif (count := context.required(option.value)) and not (type(count.value) is int and count.value > 0):
+            context.fault(f"'{option.name}' must be a positive integer, but it is {show(count.value)}", count)

@@ -1,0 +1,70 @@
+"""`given` lines: that their terms are pure and can key a table, and the tile codes that they ask for."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hamlang import syntax
+from hamlang.checks.context import Context
+from hamlang.checks.kinds import evident_kind
+from hamlang.errors import HamError, suggestion
+from hamlang.spelling import spell
+from hamlang.tiling import Tiling
+from hamlang.values import show
+
+_OPTIONS = {"low": float, "high": float, "bins": int, "tilings": int}
+_USUAL_BINS = 8
+
+
+def terms_of(machine: syntax.Machine) -> list[syntax.Expression]:
+    return [term for line in (machine.given, machine.given_after) if line for term in line.terms]
+
+
+def tiles_of(machine: syntax.Machine) -> list[syntax.Call]:
+    return [term for term in terms_of(machine) if isinstance(term, syntax.Call) and term.name == "tiles"]
+
+
+def check_given(context: Context, machine: syntax.Machine) -> dict[syntax.Call, Tiling]:
+    for keyword, line in ("given", machine.given), ("given after", machine.given_after):
+        for term in line.terms if line else ():
+            context.require_pure(term, f"a term of '{keyword}'")
+            if evident_kind(context, term) is float and not context.fold(term):
+                fix = f"{keyword} tiles({spell(term)}, low=..., high=..., bins={_USUAL_BINS})"
+                context.fault(f"a real value cannot key a table; give its range: {fix}", term)
+    tilings = {}
+    for call in tiles_of(machine):
+        try:
+            if tiling := _tiling(context, call):
+                tilings[call] = tiling
+        except HamError as fault:
+            context.faults.append(fault.at(call.place))
+    return tilings
+
+
+def _tiling(context: Context, call: syntax.Call) -> Tiling | None:
+    count = len(call.arguments)
+    if not count:
+        raise HamError("tiles needs at least one value to code")
+    for value in call.arguments:
+        if evident_kind(context, value) not in (bool, int, float, object):
+            raise HamError("tiles codes numbers, and this is not one", value.place)
+    options: dict[str, tuple[Any, ...]] = {"bins": (_USUAL_BINS,) * count, "tilings": (Tiling.usual_tilings(count),)}
+    for option in call.keywords:
+        if option.name not in _OPTIONS:
+            raise HamError(f"tiles has no option '{option.name}'{suggestion(option.name, _OPTIONS)}", option.place)
+        if not (literal := context.required(option.value)):
+            return None
+        options[option.name] = _numbers(option.name, literal, 1 if option.name == "tilings" else count)
+    if options.keys() != _OPTIONS.keys():
+        raise HamError("tiles needs the range of its values: low=..., high=...")
+    return Tiling(options["low"], options["high"], options["bins"], options["tilings"][0])
+
+
+def _numbers(option: str, literal: syntax.Literal, count: int) -> tuple[Any, ...]:
+    """An option's setting for each of `count` values."""
+    kind = _OPTIONS[option]
+    numbers = literal.value if isinstance(literal.value, tuple) else (literal.value,)
+    if len(numbers) not in (1, count) or not all(isinstance(number, int | kind) for number in numbers):
+        wanted = ("an integer" if kind is int else "a number") + (f", or a list of {count}" if count > 1 else "")
+        raise HamError(f"'{option}' must be {wanted}, but it is {show(literal.value)}", literal.place)
+    return tuple(map(kind, numbers)) * (count // len(numbers))
