@@ -1,0 +1,94 @@
+"""The state of a game, and the commands that change it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepaway.game.geometry import length
+from runtime.native import Array, IntMatrix, Ints, Reals, Struct, compiled
+
+if TYPE_CHECKING:
+    from keepaway import Keepaway
+
+Vectors = Annotated[NDArray[np.complex128], Array(np.complex128)]
+
+BALL = -1
+"""Objects are numbered keepers first, then takers, and the ball last."""
+
+NOTHING, DASH, TURN, KICK = range(4)
+
+
+class Command(NamedTuple):
+    kind: int
+    power: float
+    angle: float
+
+
+class Body(NamedTuple):
+    """One object, as it is or as a skill foresees it."""
+
+    position: complex
+    velocity: complex
+    heading: complex
+
+
+class World(Struct):
+    keepers: int
+    players: int
+    half_side: float
+    stops_ball: bool  # whether the keepers' Hold is the MBPI paper's
+    features: IntMatrix  # [feature, sensor or argument]
+
+    position: Vectors  # [object]
+    velocity: Vectors
+    heading: Vectors
+    take_count: int
+    commands: IntMatrix  # [player, kind or power or angle]
+
+    # What `survey` works out once a cycle:
+    ball_distance: Reals  # [player]
+    order: Ints  # K1, K2, ..., then T1, T2, ...
+    spacing: Reals  # [player], from K1
+    team_has_ball: bool
+    plans: Ints  # [player], the cycles to the ball
+    shortest_plan: int  # among the keepers
+
+    # Room for the collision rounds:
+    pushed_to: Vectors  # [object]
+    pushes: Ints
+    collided: Ints
+
+    def __init__(self, game: Keepaway) -> None:
+        players = game.keepers + game.takers
+        per_object = ("position", "velocity", "pushed_to", "pushes", "collided")
+        super().__init__(
+            keepers=game.keepers,
+            players=players,
+            half_side=game.size / 2,
+            stops_ball=game.hold == "stop",
+            features=[(feature.sensor, feature.argument) for feature in game.features],
+            heading=[1] * game.keepers + [-1] * game.takers + [1],
+            commands=np.zeros((players, 3)),
+            **{name: np.zeros(players + 1) for name in per_object},
+            **{name: np.zeros(players) for name in ("ball_distance", "order", "spacing", "plans")},
+        )
+
+
+@compiled
+def body_of(world: World, number: int) -> Body:
+    return Body(world.position[number], world.velocity[number], world.heading[number])
+
+
+@compiled
+def nearest_opponent(world: World, player: int, point: complex) -> tuple[int, float]:
+    """Which of the player's opponents is nearest to the point, and how far from it."""
+    first, last = (world.keepers, world.players) if player < world.keepers else (0, world.keepers)
+    nearest, least = first, np.inf
+    for opponent in range(first, last):
+        distance = length(world.position[opponent] - point)
+        if distance < least:
+            nearest, least = opponent, distance
+    return nearest, least
