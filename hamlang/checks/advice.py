@@ -36,16 +36,15 @@ def _reached_from_top(context: Context) -> set[str]:
 def _wasted_values(context: Context, machine: syntax.Machine) -> Iterator[HamError]:
     read = read_in(machine)
     for node in syntax.walk(machine):
-        if not isinstance(node, syntax.Evaluate | syntax.Assign):
+        if not isinstance(node, syntax.Evaluate | syntax.Assign) or isinstance(node.value, syntax.Literal):
             continue
         if isinstance(node, syntax.Assign) and any(read.intersection(syntax.names_in(one)) for one in node.targets):
             continue
         if isinstance(node.value, syntax.Choose):
             if all(_only_computes(context, alternative) for alternative in node.value.alternatives):
                 yield HamError("what is chosen here is never used", node.value.place)
-        elif isinstance(node, syntax.Evaluate) and not isinstance(node.value, syntax.Literal):
-            if _only_computes(context, node.value):
-                yield HamError("this value is never used", node.place)
+        elif isinstance(node, syntax.Evaluate) and _only_computes(context, node.value):
+            yield HamError("this value is never used", node.place)
 
 
 def _only_computes(context: Context, expression: syntax.Expression) -> bool:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache
 
 from lark import Lark, ParseTree, Token, UnexpectedToken
+from platformdirs import user_cache_path
 
 from hamlang.errors import HamError, Source
 from hamlang.parsing import hints, layout
@@ -36,4 +38,11 @@ def _parse_item(source: Source, tokens: list[Token]) -> ParseTree:
 
 @cache
 def _parser() -> Lark:
-    return Lark.open_from_package(__name__, "ham.lark", parser="lalr", lexer="basic", propagate_positions=True)
+    """Building the tables takes longer than all the rest of a check, so lark keeps them on disk where it can."""
+    folder = user_cache_path("hamrun")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    tables = str(folder / "grammar.cache")
+    return Lark.open_from_package(
+        __name__, "ham.lark", parser="lalr", lexer="basic", propagate_positions=True, cache=tables
+    )

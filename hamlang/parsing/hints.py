@@ -64,8 +64,6 @@ def _foreign(line: list[Token], token: Token) -> tuple[Token, str] | None:
         return line[-1], _FOREIGN_PAIRS[pair]
     if token == "for" and line and line[-1] != ":":
         return token, "there are no comprehensions: build the list in a loop, with xs += [x]"
-    if token == "else" and not line and "_MACHINE" not in expected:
-        return token, "this 'else' follows no 'if'; loops have no 'else'"
     return None
 
 
@@ -76,6 +74,8 @@ def _misplaced(line: list[Token], token: Token, expected: Collection[str]) -> tu
     if "_MACHINE" in expected:
         kinds = "machine, const, import, domain, learner or train"
         return token, f"a line at the top level begins with {kinds}{suggestion(token, ITEM_KEYWORDS)}"
+    if token == "else" and not line:
+        return token, "this 'else' follows no 'if'; loops have no 'else'"
     if len(line) == 1 and line[0].type == "NAME":
         if line[0] in ITEM_KEYWORDS:
             return line[0], f"'{line[0]}' belongs at the top level, with no indentation"

@@ -35,7 +35,7 @@ def check_characters(source: Source, token: Token) -> None:
 
 
 def identifier(token: Token) -> str:
-    return unicodedata.normalize("NFKC", token)
+    return unicodedata.normalize("NFKC", token.value)
 
 
 def number(source: Source, token: Token) -> int | float:
