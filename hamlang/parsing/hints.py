@@ -30,12 +30,11 @@ _FOREIGN_PAIRS = {
     ("&", "&"): "write 'and' in place of '&&'",
     ("|", "|"): "write 'or' in place of '||'",
     ("else", "if"): "write 'elif' in place of 'else if'",
-    ("-", ">"): "there are no type annotations",
     (":", "="): "there is no ':=': assign in a statement of its own",
     ("<", ">"): "write '!=' in place of '<>'",
 }
 _ITEM_FORMS = {
-    "_MACHINE": "a machine begins 'machine Name(a, b):', with plain names for parameters",
+    "_MACHINE": "a machine begins 'machine Name(a, b):', with plain names for parameters and no types",
     "_CONST": "a constant is written 'const NAME = value'",
     "_IMPORT": 'an import is written import "file.ham"',
     "DOMAIN": "a domain is written 'domain name(option=value, ...)'",
@@ -60,6 +59,8 @@ def _foreign(line: list[Token], token: Token) -> tuple[Token, str] | None:
     for word in (token, *line[-1:]):
         if word in _FOREIGN_WORDS:
             return word, _FOREIGN_WORDS[word]
+    if line and line[-1] == "print":
+        return line[-1], "print needs parentheses: print(x)"
     if line and (pair := (line[-1].value, token.value)) in _FOREIGN_PAIRS:
         return line[-1], _FOREIGN_PAIRS[pair]
     if token == "for" and line and line[-1] != ":":
@@ -79,8 +80,6 @@ def _misplaced(line: list[Token], token: Token, expected: Collection[str]) -> tu
     if len(line) == 1 and line[0].type == "NAME":
         if line[0] in ITEM_KEYWORDS:
             return line[0], f"'{line[0]}' belongs at the top level, with no indentation"
-        if line[0] == "print":
-            return line[0], "print needs parentheses: print(x)"
         if token.type == "NAME" and (nearest := suggestion(line[0], set(_STATEMENT_WORDS) - {line[0].value})):
             return line[0], f"no statement begins with '{line[0]}'{nearest}"
     return None

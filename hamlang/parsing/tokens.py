@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import unicodedata
 import warnings
 
@@ -10,6 +11,7 @@ from lark import Token
 
 from hamlang.errors import HamError, Place, Source
 
+_SURROGATE = re.compile("[\ud800-\udfff]")  # An escape can spell one, but no file or terminal can take it.
 _STRAYS = {
     "!": "write 'not' in place of '!'",
     ".": "there are no attributes or methods: call a sensor or a function by its name",
@@ -47,7 +49,7 @@ def number(source: Source, token: Token) -> int | float:
 
 def string(source: Source, token: Token) -> str:
     value = _python_literal(token)
-    if isinstance(value, str):
+    if isinstance(value, str) and not _SURROGATE.search(value):
         return value
     quoted = token.lstrip("rubfRUBF")
     prefix = token.removesuffix(quoted).lower()
