@@ -1,0 +1,42 @@
+"""Reinforcement learning with partial programs: write what you know, and learn the rest.
+
+Each name is imported when it is first used, so that a command pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hamlang.errors import HamError as HamError
+    from hamrun.checking import check as check
+    from hamrun.evaluation import Evaluation as Evaluation
+    from hamrun.evaluation import evaluate as evaluate
+    from hamrun.interrupts import Interrupted as Interrupted
+    from hamrun.run import Run as Run
+    from hamrun.run import load as load
+    from hamrun.shipped import copy_programs as copy_programs
+    from hamrun.shipped import shipped_programs as shipped_programs
+    from hamrun.training import train as train
+
+_HOMES = {
+    "Evaluation": "hamrun.evaluation",
+    "HamError": "hamlang.errors",
+    "Interrupted": "hamrun.interrupts",
+    "Run": "hamrun.run",
+    "check": "hamrun.checking",
+    "copy_programs": "hamrun.shipped",
+    "evaluate": "hamrun.evaluation",
+    "load": "hamrun.run",
+    "shipped_programs": "hamrun.shipped",
+    "train": "hamrun.training",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hamrun' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from hamlang.errors import HamError
+import math
+from dataclasses import dataclass, is_dataclass
+from inspect import Parameter, signature
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from hamlang.errors import HamError, suggestion
+from hamlang.limits import INTEGER_RANGE
+from hamlang.values import Value, show
+
+KIND_NAMES = {bool: "True or False", int: "an integer", float: "a finite number", str: "a string", NoneType: "None"}
 
 
 class OptionError(HamError):
@@ -17,3 +27,53 @@ class OptionError(HamError):
 def require_range(option: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise OptionError(option, f"must be from {low:,} to {high:,}, not {value}")
+
+
+@dataclass(frozen=True)
+class Option:
+    parameter: str  # `lambda_` for the option `lambda`
+    kind: object = Any  # the annotation
+    default: Any = Parameter.empty
+
+    @property
+    def required(self) -> bool:
+        return self.default is Parameter.empty
+
+
+class Options:
+    """What a constructor takes, read from its signature."""
+
+    def __init__(self, constructor: type[object]) -> None:
+        parameters = signature(constructor).parameters.values()
+        # A dataclass's inherited annotations resolve only in the module of the class that declares them.
+        kinds = get_type_hints(constructor if is_dataclass(constructor) else constructor.__init__)
+        self.takes_any = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters)
+        self.declared = {
+            parameter.name.removesuffix("_"): Option(parameter.name, kinds.get(parameter.name, Any), parameter.default)
+            for parameter in parameters
+            if parameter.kind in (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+        }
+
+    def __contains__(self, name: str) -> bool:
+        return self.takes_any or name in self.declared
+
+    def __getitem__(self, name: str) -> Option:
+        return self.declared.get(name) or Option(name)
+
+    def accept(self, name: str, value: Value) -> Value:
+        """The value as the constructor wants it: 1 becomes 1.0 for a `float`."""
+        kind = self[name].kind
+        kinds = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+        words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+        if any(get_origin(kind) is not Literal and kind not in KIND_NAMES for kind in kinds):
+            return value  # an annotation that only the constructor can judge
+        if value in words or (type(value) in kinds and not isinstance(value, float)):
+            return value
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            if float in kinds and math.isfinite(value):
+                return float(value)
+            if int in kinds and float(value).is_integer() and int(value) in INTEGER_RANGE:
+                return int(value)
+        wanted = " or ".join([*map(show, words), *(KIND_NAMES[kind] for kind in kinds if kind in KIND_NAMES)])
+        nearest = suggestion(value, map(str, words)) if isinstance(value, str) else ""
+        raise OptionError(name, f"must be {wanted}, not {show(value)}{nearest}")

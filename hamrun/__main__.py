@@ -1,0 +1,3 @@
+from hamrun.cli import main
+
+main(prog_name="hamrun")

@@ -1,0 +1,87 @@
+"""What may differ from the way a run was trained: nothing when it resumes, and what is harmless when it is played."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+
+from hamlang import syntax
+from hamlang.errors import HamError, Place, Source
+from hamlang.values import Value, show
+from hamrun.record import Record
+from runtime.setup import Setup
+
+LEARNING_ONLY = {
+    f"learner.{option}"
+    for option in ("alpha", "epsilon", "lambda", "alpha_halflife", "epsilon_halflife", "method", "truncation")
+}
+"""The options that a frozen learner never reads."""
+
+
+def require_same_sources(record: Record, program: syntax.Program) -> None:
+    """Files are paired by position, since a file that imports others in a new way has itself changed."""
+    for old, source in zip(record.sources.values(), program.sources.values(), strict=False):
+        if source.text.rstrip() != old.rstrip():
+            raise _first_edit(old.split("\n"), source)
+
+
+def _first_edit(old: list[str], source: Source) -> HamError:
+    edits = SequenceMatcher(None, old, source.lines, autojunk=False).get_opcodes()
+    kind, old_line, _, new_line, _ = next(edit for edit in edits if edit[0] != "equal")
+    detail = "this line is new" if kind == "insert" else f"here it had `{old[old_line].strip()}`"
+    place = Place(source, min(new_line + 1, len(source.lines)), 1)
+    return HamError(f"cannot resume: the program has changed since the run began; {detail}", place)
+
+
+def require_same_settings(record: Record, setup: Setup, seed: int) -> None:
+    trained = record.set_up()
+    changes = _changes(
+        {"the seed": record.seed, **_settings(trained)},
+        {"the seed": seed, **_settings(setup)},
+    )
+    if changes:
+        raise HamError(f"cannot resume with other settings: {'; '.join(changes.values())}")
+
+
+def require_transferable(trained: Setup, played: Setup) -> list[str]:
+    """Refuses to play learned values where they would mean nothing. Returns a note on each change that it allows."""
+    changes = _changes(_settings(trained), _settings(played))
+    read_by_machines = set(_names(trained.checked.program))
+    obstacles = [
+        change
+        for key, change in changes.items()
+        if key in read_by_machines or (key.startswith("learner.") and key not in LEARNING_ONLY)
+    ]
+    obstacles += _changes(_shape(trained), _shape(played)).values()
+    if obstacles:
+        raise HamError(f"the learned values do not carry over: {'; '.join(obstacles)}. Train a new run that way")
+    return [
+        f"{key} has no effect on frozen play" if key in LEARNING_ONLY else f"unlike in training: {change}"
+        for key, change in changes.items()
+    ]
+
+
+def _settings(setup: Setup) -> dict[str, Value]:
+    return {"the learner": setup.settings.learner, **setup.settings.options, **setup.checked.constants}
+
+
+def _shape(setup: Setup) -> dict[str, Value]:
+    space = setup.environment.state_space
+    return {
+        "the number of effectors": setup.environment.effectors,
+        "the number of state keys": space.keys,
+        "the number of tilings": len(space.tilings),
+        "the number of features": space.features,
+    }
+
+
+def _names(program: syntax.Program) -> Iterator[str]:
+    return (node.name for machine in program.machines for node in syntax.walk(machine) if isinstance(node, syntax.Name))
+
+
+def _changes(old: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, str]:
+    return {
+        key: f"{key} was {show(old[key]) if key in old else 'not set'} and is now {show(value)}"
+        for key, value in new.items()
+        if key not in old or old[key] != value
+    }

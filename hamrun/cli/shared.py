@@ -1,0 +1,48 @@
+"""The arguments, options and output that several commands have in common."""
+
+from __future__ import annotations
+
+import ast
+import json
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path, readable=False)  # the API reports a bad file, with exit status 1
+COUNT = click.IntRange(min=1)
+SEED = click.IntRange(min=0)
+WORDS = {"true": True, "false": False, "none": None}
+
+
+def _overrides(_context: click.Context, _option: click.Parameter, assignments: tuple[str, ...]) -> dict[str, object]:
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals and text):
+            raise click.BadParameter(f"'{assignment}' is not of the form NAME=VALUE, as in domain.size=10")
+        overrides[key] = _value(text)
+    return overrides
+
+
+def _value(text: str) -> object:
+    """A literal as in a program. Any other text is a string, since the shell has eaten its quotes."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, TypeError, SyntaxError):
+        return WORDS.get(text.lower(), text)
+
+
+set_option = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_overrides,
+    help="Override domain.OPTION, learner.OPTION or a const. May be repeated.",
+)
+learner_option = click.option("--learner", metavar="NAME", help="Use this learner in place of the program's.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
+
+
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))

@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+import hamrun
+from hamrun.cli.shared import COUNT, PATH, SEED, echo_json, json_option, learner_option, set_option
+
+
+@click.command("train")
+@click.argument("program", type=PATH)
+@click.option("--episodes", type=COUNT, metavar="N", help="Stop at this many episodes in all.")
+@click.option("--steps", type=COUNT, metavar="N", help="Stop at this many steps in all.")
+@click.option("--seed", type=SEED, metavar="N", help="The same seed gives the same run.  [default: 0]")
+@learner_option
+@set_option
+@click.option("--out", type=PATH, metavar="RUN", help="A new or empty folder.  [default: runs/PROGRAM-N]")
+@click.option("--resume", is_flag=True, help="Go on with the run in --out, or else this program's latest.")
+@json_option
+def command(program: Path, out: Path | None, resume: bool, as_json: bool, **settings: Any) -> None:
+    """Learn a program's choices, and write a run folder.
+
+    With neither --episodes nor --steps, it learns for as long as the program's `train` line says.
+    With --resume, PROGRAM may be the run folder itself.
+    """
+    with _folder(program, out, resume) as folder:
+        try:
+            run = hamrun.train(program, out=folder, resume=resume, progress=True, **settings)
+        except hamrun.Interrupted as interrupt:
+            if interrupt.run:
+                _report(interrupt.run, as_json, finished=False)
+            raise
+    _report(run, as_json, finished=True)
+
+
+def _folder(program: Path, out: Path | None, resume: bool) -> AbstractContextManager[Path]:
+    from hamrun.storage.naming import latest_folder, new_folder
+    from hamrun.storage.reader import is_program
+
+    if out is not None:
+        return nullcontext(out)
+    if resume:
+        return nullcontext(latest_folder(program) if is_program(program) else program)
+    return new_folder(program)
+
+
+def _report(run: hamrun.Run, as_json: bool, finished: bool) -> None:
+    from hamrun.evaluation import before_and_after
+    from hamrun.reports.summary import training_summary
+
+    if as_json:
+        totals = {"episodes": run.episodes, "steps": run.steps, "train_seconds": run.train_seconds}
+        echo_json({"run": str(run.path), **totals, "rules": len(run.rules), "notes": run.notes})
+        return
+    try:
+        click.echo(training_summary(run, before_and_after(run, progress=True) if finished else None))
+    except hamrun.HamError as fault:
+        fault.add_note(f"This happened in the evaluation after training. The run is saved in {run.path}.")
+        raise

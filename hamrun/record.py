@@ -1,0 +1,52 @@
+"""All that is known of a run, as plain data. Training makes it, a run folder stores it, and the commands read it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+import hamlang
+from runtime.episodes import ENDINGS
+from runtime.rules import Rule
+from runtime.setup import Budget, Settings, Setup, set_up
+from runtime.snapshot import Snapshot
+
+Log = NDArray[np.void]
+"""One row for each finished episode. Its `ending` is an index into `ENDINGS`."""
+LOG_ROW = np.dtype([("steps", np.int64), ("reward", np.float64), ("ending", np.int8)])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Record:
+    sources: Mapping[str, str] = field(repr=False)  # the main file first
+    settings: Settings = field(repr=False)
+    seed: int
+    budget: Budget
+    steps: int = 0  # those of an unfinished episode included
+    train_seconds: float = 0.0
+    log: Log = field(default_factory=lambda: np.empty(0, LOG_ROW), repr=False)
+    rules: tuple[Rule, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = ()
+    snapshot: Snapshot | None = field(default=None, repr=False)  # None until training has begun
+
+    @property
+    def program(self) -> str:
+        """The main file's name."""
+        return next(iter(self.sources))
+
+    @property
+    def episodes(self) -> int:
+        return len(self.log)
+
+    def set_up(self, overrides: Mapping[str, object] | None = None, learner: str | None = None) -> Setup:
+        """The program as it was trained, but for what is given here."""
+        saved = self.settings
+        overrides = {**saved.overrides, **(overrides or {})}
+        return set_up(hamlang.parse(self.sources), learner or saved.learner, overrides, saved.options)
+
+
+def count_endings(log: Log, ending: str) -> int:
+    return int(np.count_nonzero(log["ending"] == ENDINGS.index(ending)))

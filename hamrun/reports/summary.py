@@ -1,0 +1,56 @@
+"""What `train` and `eval` say when they are done."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterable
+
+from hamrun.evaluation import Evaluation
+from hamrun.record import count_endings
+from hamrun.reports.wording import counted
+from hamrun.run import Run
+
+
+def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evaluation | None] | None) -> str:
+    """Without the two evaluations, it is the summary of a run that was stopped."""
+    speed = f" ({run.steps / run.train_seconds:,.0f} steps/s)" if run.train_seconds else ""
+    heading = (
+        f"{'Trained' if before_and_after else 'Stopped'} {run.program} with {run.settings.learner}: "
+        f"{counted(run.episodes, 'episode')}, {counted(run.steps, 'step')} in {run.train_seconds:.2f} s{speed}"
+    )
+    folder = shlex.quote(str(run.path))
+    rows = [
+        *zip(("return before", "return after"), map(_mean_return, before_and_after or ()), strict=False),
+        *_endings(run.episodes, count_endings(run.log, "truncated"), count_endings(run.log, "returned")),
+        ("rules", f"{len(run.rules):,}"),
+        *(("note", note) for note in run.notes),
+        ("run folder", str(run.path)),
+    ]
+    commands = [f"eval {folder}", f"rules {folder}"] if before_and_after else [f"train {folder} --resume"]
+    return "\n".join([heading, *_table(rows), "Next:", *(f"  hamrun {command}" for command in commands)])
+
+
+def evaluation_summary(evaluation: Evaluation) -> str:
+    rows = [
+        ("mean return", _mean_return(evaluation)),
+        ("mean steps", f"{evaluation.mean_steps:,.1f}"),
+        *_endings(evaluation.episodes, evaluation.truncated, evaluation.returned),
+        *(("note", note) for note in evaluation.notes),
+    ]
+    return "\n".join(line.strip() for line in _table(rows))
+
+
+def _mean_return(evaluation: Evaluation | None) -> str:
+    if evaluation is None:
+        return "unknown: no episode ended in a short evaluation"
+    error = "" if evaluation.standard_error is None else f", standard error {evaluation.standard_error:.2g}"
+    return f"{evaluation.mean_return:.5g} ({counted(evaluation.episodes, 'frozen episode')}{error})"
+
+
+def _endings(episodes: int, truncated: int, returned: int) -> list[tuple[str, str]]:
+    endings = [("truncated", truncated, "reached the step limit"), ("Top returned", returned, "ended that way")]
+    return [(label, f"{count:,} of {counted(episodes, 'episode')} {how}") for label, count, how in endings if count]
+
+
+def _table(rows: Iterable[tuple[str, str]]) -> list[str]:
+    return [f"  {label:<14} {text}" for label, text in rows]

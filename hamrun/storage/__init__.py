@@ -1,0 +1,1 @@
+"""Run folders. docs/commands.md describes the format."""

@@ -1,0 +1,107 @@
+"""run.json: the one file that says what a run folder holds. Replacing it is what commits a checkpoint."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hamlang.errors import HamError
+from runtime.setup import Budget, Settings, as_value
+
+FORMAT = 1
+
+MANIFEST = "run.json"
+NEXT_MANIFEST = "run.json.next"
+"""Exists from just before a checkpoint adds to the log until that checkpoint is committed."""
+LOG = "episodes.csv"
+LOCK = ".lock"
+VALUES, TABLES, RULES = "values.npz", "tables.json", "rules.json"
+
+
+@dataclass(frozen=True)
+class Seal:
+    """Shows whether a file is still as it was written."""
+
+    size: int = 0
+    crc32: int = 0
+
+    def extended(self, data: bytes) -> Seal:
+        return Seal(self.size + len(data), zlib.crc32(data, self.crc32))
+
+    @staticmethod
+    def of(path: Path) -> Seal:
+        seal = Seal()
+        with path.open("rb") as file:
+            for block in iter(partial(file.read, 1 << 20), b""):
+                seal = seal.extended(block)
+        return seal
+
+
+@dataclass(frozen=True)
+class Manifest:
+    versions: dict[str, str]
+    sources: dict[str, str]  # from each name in the program to its copy here, the main file first
+    settings: Settings
+    seed: int
+    budget: Budget
+    episodes: int
+    steps: int
+    train_seconds: float
+    notes: list[str]
+    checkpoint: int  # 0 until something is learned
+    files: dict[str, Seal]
+
+    def encode(self) -> bytes:
+        fields = {"format": FORMAT, **asdict(self)}
+        return json.dumps({**fields, "crc32": _checksum(fields)}, indent=2, default=_plain).encode() + b"\n"
+
+
+def checkpoint_folder(number: int) -> str:
+    return f"checkpoint-{number}"
+
+
+def damaged(path: Path, how: str) -> HamError:
+    return HamError(f"{path}: {how}, so this run cannot be used")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise HamError(
+            f"{folder}: not a run folder: it has no {MANIFEST}" if folder.exists() else f"{folder}: no such run"
+        )
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format"] > FORMAT:
+            raise HamError(f"{path}: has format {fields['format']}, but this hamrun reads up to {FORMAT}: upgrade it")
+        if fields.pop("crc32") != _checksum(fields):
+            raise damaged(path, "has been edited")
+        del fields["format"]
+        return Manifest(
+            **fields
+            | {
+                "settings": _settings(**fields["settings"]),
+                "budget": Budget(**fields["budget"]),
+                "files": {name: Seal(**seal) for name, seal in fields["files"].items()},
+            }
+        )
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(path, "is cut short or edited") from error
+
+
+def _settings(domain: str, learner: str, overrides: dict[str, Any], options: dict[str, Any]) -> Settings:
+    overrides, options = ({key: as_value(key, value) for key, value in part.items()} for part in (overrides, options))
+    return Settings(domain, learner, overrides, options)
+
+
+def _checksum(fields: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(fields, default=_plain).encode())
+
+
+def _plain(number: Any) -> Any:
+    """A NumPy number, which `json` does not know, as a Python one."""
+    return number.item()

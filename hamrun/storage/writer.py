@@ -1,0 +1,204 @@
+"""Writing a run folder so that it opens whenever the process dies or the disk fills.
+
+A checkpoint goes into a new sub-folder and adds its rows to the log. Only then does one rename commit it, and only
+after that is the checkpoint before it removed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+from typing import Any, BinaryIO
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from hamlang.errors import HamError
+from hamrun.record import Record
+from hamrun.storage.codecs import LOG_HEADER, encode_rows, encode_rules
+from hamrun.storage.manifest import (
+    LOCK,
+    LOG,
+    MANIFEST,
+    NEXT_MANIFEST,
+    RULES,
+    TABLES,
+    VALUES,
+    Manifest,
+    Seal,
+    checkpoint_folder,
+    read_manifest,
+)
+
+SOURCES = "program"
+
+
+class RunWriter:
+    """The one process that may write a run folder."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest = folder, manifest
+
+    @classmethod
+    @contextmanager
+    def create(cls, folder: Path, record: Record) -> Iterator[RunWriter]:
+        """Starts a run in a new or empty folder. If it fails before anything is learned, no trace is left."""
+        with _writing(folder):
+            made = not folder.exists()
+            folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / LOCK).exists():
+            _require_vacant(folder)  # before the lock puts a file into what may be the user's folder
+        writer = None
+        with _locked(folder):
+            _require_vacant(folder)
+            try:
+                with _writing(folder):
+                    writer = cls(folder, _begin(folder, record))
+                yield writer
+            except BaseException:
+                if writer is None or writer.manifest.checkpoint == 0:
+                    _abandon(folder, made)
+                raise
+
+    @classmethod
+    @contextmanager
+    def reopen(cls, folder: Path) -> Iterator[RunWriter]:
+        read_manifest(folder)  # before the lock puts a file into what may be the user's folder
+        with _locked(folder):
+            yield cls(folder, read_manifest(folder))
+
+    def save(self, record: Record) -> None:
+        """Commits a later state of the same run."""
+        if record.snapshot is None:
+            return
+        old, folder = self.manifest, self.folder
+        learned = checkpoint_folder(old.checkpoint + 1)
+        rows = encode_rows(record.log, old.episodes)
+        files = {copy: old.files[copy] for copy in old.sources.values()} | {LOG: old.files[LOG].extended(rows)}
+        with _writing(folder):
+            try:
+                with _durable(folder / learned / VALUES) as file:
+                    arrays: dict[str, Any] = record.snapshot.arrays
+                    np.savez(file, **arrays)
+                files[f"{learned}/{VALUES}"] = Seal.of(folder / learned / VALUES)
+                for name, data in {
+                    TABLES: json.dumps(record.snapshot.tables).encode(),
+                    RULES: encode_rules(record.rules),
+                }.items():
+                    files[f"{learned}/{name}"] = _write(folder / learned / name, data)
+                new = replace(
+                    old,
+                    budget=record.budget,
+                    episodes=record.episodes,
+                    steps=record.steps,
+                    train_seconds=record.train_seconds,
+                    notes=list(record.notes),
+                    checkpoint=old.checkpoint + 1,
+                    files=files,
+                )
+                _write(folder / NEXT_MANIFEST, new.encode())
+                with _durable(folder / LOG, "r+b") as file:
+                    file.seek(old.files[LOG].size)
+                    file.truncate()
+                    file.write(rows)
+            except OSError:
+                shutil.rmtree(folder / learned, ignore_errors=True)  # gives a full disk its room back
+                raise
+            (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
+        self.manifest = new
+        for number in range(max(old.checkpoint - 1, 1), new.checkpoint):  # a kill may have spared the one before too
+            shutil.rmtree(folder / checkpoint_folder(number), ignore_errors=True)
+
+
+def _begin(folder: Path, record: Record) -> Manifest:
+    """Writes the run as it is before its first step."""
+    copies: dict[str, str] = {}
+    for name in record.sources:
+        copy = f"{SOURCES}/{PurePosixPath(name).name}"  # flat, because a name may lead out of the folder
+        while copy.casefold() in map(str.casefold, copies.values()):
+            copy = f"{SOURCES}/{len(copies)}-{PurePosixPath(copy).name}"
+        copies[name] = copy
+    contents = {copies[name]: text.encode() for name, text in record.sources.items()} | {LOG: LOG_HEADER}
+    manifest = Manifest(
+        versions={
+            "python": platform.python_version(),
+            **{name: version(name) for name in ("hamrun", "numba", "numpy")},
+        },
+        sources=copies,
+        settings=record.settings,
+        seed=record.seed,
+        budget=record.budget,
+        episodes=0,
+        steps=0,
+        train_seconds=0.0,
+        notes=[],
+        checkpoint=0,
+        files={name: Seal().extended(data) for name, data in contents.items()},
+    )
+    for name, data in (contents | {NEXT_MANIFEST: manifest.encode()}).items():
+        _write(folder / name, data)
+    (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
+    return manifest
+
+
+def _require_vacant(folder: Path) -> None:
+    if (folder / MANIFEST).exists():
+        raise HamError(f"{folder}: already holds a run; go on with it with --resume, or choose another folder")
+    if any(entry.name != LOCK for entry in folder.iterdir()):
+        raise HamError(f"{folder}: is not empty and is not a run; choose a new or an empty folder")
+
+
+def _abandon(folder: Path, made: bool) -> None:
+    """Removes what `_begin` wrote, and the folder too if it was `made` for this run."""
+    shutil.rmtree(folder / SOURCES, ignore_errors=True)
+    with suppress(OSError):
+        for name in (MANIFEST, NEXT_MANIFEST, LOG, LOCK):
+            (folder / name).unlink(missing_ok=True)
+        if made:
+            folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system drops the lock when its process dies, so none is ever stale."""
+    lock = FileLock(folder / LOCK)
+    with _writing(folder):
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise HamError(f"{folder}: another process is writing this run") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HamError(f"{error.filename or folder}: cannot write the run: {error.strerror or error}") from error
+
+
+@contextmanager
+def _durable(path: Path, mode: str = "wb") -> Iterator[BinaryIO]:
+    path.parent.mkdir(exist_ok=True)
+    file: Any
+    with path.open(mode) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _write(path: Path, data: bytes) -> Seal:
+    with _durable(path) as file:
+        file.write(data)
+    return Seal().extended(data)

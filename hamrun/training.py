@@ -1,0 +1,116 @@
+"""Learning a program's choices, with checkpoints, and going on from one."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import hamlang
+from hamlang.errors import HamError
+from hamrun.changes import require_same_settings, require_same_sources
+from hamrun.checking import as_warning
+from hamrun.playing import Player, open_player
+from hamrun.record import Record
+from hamrun.run import Run
+from hamrun.storage.reader import is_program, read_run
+from hamrun.storage.writer import RunWriter
+from runtime.setup import Budget, require_count, set_up
+from runtime.snapshot import Diverged
+
+CHECKPOINT_SECONDS = 5.0
+CHECKPOINT_SHARE = 0.03
+"""Checkpoints that are slow to write come less often, so as to take no more than this share of the time."""
+
+logger = logging.getLogger("hamrun")
+
+
+def train(
+    program: str | Path,
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    learner: str | None = None,
+    overrides: Mapping[str, object] | None = None,
+    out: str | Path | None = None,
+    resume: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Learns until `episodes` or `steps` is reached; with neither, for as long as the program's `train` line says.
+
+    Only with `out` is a run folder written. With `resume`, the run in `out` goes on with its own seed and settings,
+    and `episodes` and `steps` are totals; `program` may then be the run folder itself.
+    Ctrl-C raises `Interrupted`, which holds the run so far.
+    """
+    path = Path(program)
+    budget = None if episodes is None and steps is None else Budget(episodes, steps)
+    require_count("seed", seed or 0, least=0)
+    parsed = None if resume and not is_program(path) else hamlang.load(path)
+    folder = Path(out) if out is not None else None if parsed else path
+    with ExitStack() as stack:
+        if parsed and not resume:
+            setup = set_up(parsed, learner, overrides)
+            sources = {name: source.text for name, source in parsed.sources.items()}
+            start = Record(sources=sources, settings=setup.settings, seed=int(seed or 0), budget=budget or setup.budget)
+            writer = stack.enter_context(RunWriter.create(folder, start)) if folder else None
+        elif folder is None or not (parsed or folder == path):
+            raise HamError("to resume, give either a run folder, or a program with its run folder as `out`")
+        else:
+            writer = stack.enter_context(RunWriter.reopen(folder))
+            start = read_run(folder)
+            if parsed:
+                require_same_sources(start, parsed)
+            setup = start.set_up(overrides, learner)
+            require_same_settings(start, setup, start.seed if seed is None else seed)
+            start = replace(start, budget=budget or start.budget)
+        for warning in setup.checked.warnings:
+            logger.warning(as_warning(warning))
+        player = stack.enter_context(open_player(setup, start.seed, start.snapshot, frozen=False))
+        run = Run(**vars(_learn(player, start, writer, progress)), path=folder)
+    player.stop.honour(run)
+    return run
+
+
+def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bool) -> Record:
+    due = time.monotonic() + CHECKPOINT_SECONDS
+
+    def checkpoint() -> Record:
+        record = _so_far(player, start)
+        if writer:
+            writer.save(record)
+        return record
+
+    slices = player.slices(start.budget, "learning" if progress else None)
+    while True:
+        try:
+            next(slices)
+        except StopIteration:
+            return checkpoint()
+        except HamError as fault:
+            if writer and player.session.steps > start.steps and not isinstance(fault, Diverged):
+                checkpoint()
+                fault.add_note(f"What was learned up to this fault is saved in {writer.folder}.")
+            raise
+        if writer and (began := time.monotonic()) >= due:
+            checkpoint()
+            ended = time.monotonic()
+            due = ended + max(CHECKPOINT_SECONDS, (ended - began) / CHECKPOINT_SHARE)
+
+
+def _so_far(player: Player, start: Record) -> Record:
+    session = player.session
+    return replace(
+        start,
+        steps=int(session.steps),
+        train_seconds=start.train_seconds + player.seconds,
+        log=np.concatenate([start.log, player.log()]),
+        rules=tuple(session.rules()),
+        notes=tuple(session.notes()),
+        snapshot=session.snapshot(),
+    )

@@ -1,0 +1,28 @@
+"""Finds domains and learners by name. The built-in ones are entry points too, like those of any other package."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from hamlang.errors import HamError, suggestion
+
+Kind = Literal["domain", "learner"]
+
+
+@cache
+def installed(kind: Kind) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"hamrun.{kind}s")}
+
+
+def find(kind: Kind, name: str) -> type[Any]:
+    """The class behind a name. Only that one plug-in is imported."""
+    known = installed(kind)
+    if name not in known:
+        hint = suggestion(name, known) or f"; the {kind}s are {', '.join(sorted(known))}"
+        raise HamError(f"there is no {kind} '{name}'{hint}")
+    try:
+        return known[name].load()
+    except (ImportError, AttributeError) as error:
+        raise HamError(f"the {kind} '{name}' ({known[name].value}) cannot be loaded: {error}") from error

@@ -1,0 +1,225 @@
+"""From a parsed program and the user's overrides to all that a session needs. Nothing here loads numba."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import hamlang
+from hamlang import syntax
+from hamlang.checked import Checked
+from hamlang.errors import CheckError, HamError, Place, suggestion
+from hamlang.limits import INTEGER_RANGE
+from hamlang.values import Value
+from runtime import plugins
+from runtime.domains.contract import Environment
+from runtime.options import OptionError, Options
+
+if TYPE_CHECKING:
+    from runtime.learners.contract import Learner
+
+DEFAULT_LEARNER = "hamq-int"
+DEFAULT_STEPS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The totals at which a session stops: whichever comes first."""
+
+    episodes: int | None = None
+    steps: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, total in vars(self).items():
+            if total is not None:
+                require_count(name, total)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a program was set up. Keys are spelled as `--set` spells them: `domain.size`, `learner.alpha`, `SPEED`."""
+
+    domain: str
+    learner: str
+    overrides: Mapping[str, Value]  # what the user set, over the program
+    options: Mapping[str, Value]  # every option of the domain and the learner, defaults included
+
+
+@dataclass(frozen=True)
+class Setup:
+    checked: Checked
+    environment: Environment
+    learner: Learner
+    settings: Settings
+    budget: Budget
+
+
+def set_up(
+    program: syntax.Program,
+    learner: str | None = None,
+    overrides: Mapping[str, object] | None = None,
+    defaults: Mapping[str, Value] | None = None,
+) -> Setup:
+    """Builds the domain and the learner, and checks the program against them. A `CheckError` holds every fault.
+
+    An option comes from `overrides`, or else the program, or else `defaults`, or else its constructor.
+    A saved run passes its own options as `defaults`, so that it means the same after a constructor's have changed.
+    """
+    given = {key: as_value(key, value) for key, value in (overrides or {}).items()}
+    builder = _Builder(program, given, defaults or {})
+    environment = builder.domain()
+    learner = learner or (program.learner.name if program.learner else DEFAULT_LEARNER)
+    built_learner = builder.learner(learner)
+    budget = builder.budget()
+    checked = environment and builder.check(environment)
+    if builder.faults:
+        raise CheckError(sorted(builder.faults, key=_reading_order))
+    assert environment and checked
+    settings = Settings(program.domain.name, learner, given, builder.options)
+    return Setup(checked, environment, built_learner, settings, budget)
+
+
+def as_value(key: str, value: object) -> Value:
+    """A setting from Python or JSON as a value of the language: lists become tuples, NumPy's numbers plain ones."""
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, list | tuple):
+        return tuple(as_value(key, element) for element in value)
+    if isinstance(value, Integral):
+        if int(value) not in INTEGER_RANGE:
+            raise OptionError(key, "does not fit in a 64-bit integer")
+        return int(value)
+    if isinstance(value, Real):
+        return float(value)
+    raise OptionError(key, f"must be a number, a string, a boolean, None or a list of those, not {value!r}")
+
+
+def require_count(option: str, count: int, least: int = 1) -> None:
+    if not isinstance(count, Integral) or count < least:
+        raise OptionError(option, f"must be an integer of {least} or more, not {count!r}")
+    as_value(option, count)
+
+
+def _reading_order(fault: HamError) -> tuple[str, int, int]:
+    return (fault.place.source.name, fault.place.line, fault.place.column) if fault.place else ("", 0, 0)
+
+
+class _Builder:
+    """Goes on past each fault as far as it can, so that one `check` shows them all."""
+
+    def __init__(self, program: syntax.Program, overrides: Mapping[str, Value], defaults: Mapping[str, Value]) -> None:
+        self.program, self.overrides, self.defaults = program, overrides, defaults
+        self.faults: list[HamError] = []
+        self.options: dict[str, Value] = {}
+        self.consts = self._const_overrides()
+        self.constants: Mapping[str, Value] | None = None
+        with self._noting():
+            self.constants = hamlang.constants(program, self.consts)
+
+    def domain(self) -> Environment | None:
+        line = self.program.domain
+        with self._noting(line.place):
+            environment: Environment | None = self._build("domain", line.name, self._domain_class(line), line)
+            with self._noting(self._place_of("domain", "max_steps", line)):
+                if environment:
+                    require_count("max_steps", environment.max_steps)
+            return environment
+        return None
+
+    def _domain_class(self, line: syntax.Declaration) -> type[Any]:
+        if line.quoted:
+            raise HamError("a domain cannot be loaded from a file: install it as a plug-in, and give its name")
+        return plugins.find("domain", line.name)
+
+    def learner(self, name: str) -> Any:
+        line = self.program.learner
+        own = line is not None and line.name == name
+        with self._noting(line.place if line and own else None):
+            return self._build("learner", name, plugins.find("learner", name), line, borrowed=not own)
+
+    def budget(self) -> Budget:
+        written = self._build("train", "train", Budget, self.program.budget)
+        return written if written and written != Budget() else Budget(steps=DEFAULT_STEPS)
+
+    def check(self, environment: Environment) -> Checked | None:
+        names = environment.vocabulary.constants  # so that `--set WAY=North` means the constant
+        consts = {key: names.get(value, value) if type(value) is str else value for key, value in self.consts.items()}
+        with self._noting():
+            return hamlang.check(self.program, environment.vocabulary, consts)
+        return None
+
+    def _const_overrides(self) -> dict[str, Value]:
+        consts = {const.name for const in self.program.consts}
+        for key in self.overrides:
+            if key not in consts and not key.startswith(("domain.", "learner.")):
+                hint = suggestion(key, consts) or "; an option is set as domain.NAME or learner.NAME"
+                self.faults.append(HamError(f"cannot set '{key}': the program has no such const{hint}"))
+        return {key: value for key, value in self.overrides.items() if key in consts}
+
+    def _build(
+        self, kind: str, name: str, constructor: type[Any], line: syntax.Declaration | None, borrowed: bool = False
+    ) -> Any:
+        """An instance from the options that are sound, or None. A `borrowed` line was written for another learner."""
+        options = Options(constructor)
+        values = self._gather(kind, name, options, line, borrowed)
+        found = len(self.faults)
+        while not (missing := [key for key in options.declared if options[key].required and key not in values]):
+            try:
+                built = constructor(**{options[key].parameter: value for key, value in values.items()})
+            except OptionError as error:
+                if error.option in values or len(self.faults) == found:
+                    self._note(error.at(self._place_of(kind, error.option, line)))
+                if error.option not in values:
+                    return None
+                del values[error.option]
+            else:
+                if constructor is not Budget:
+                    resolved = {key: option.default for key, option in options.declared.items()} | values
+                    self.options |= {f"{kind}.{key}": value for key, value in resolved.items()}
+                return built
+        if len(self.faults) == found:
+            self._note(HamError(f"{name} needs the option '{missing[0]}'", line.place if line else None))
+        return None
+
+    def _gather(
+        self, kind: str, name: str, options: Options, line: syntax.Declaration | None, borrowed: bool
+    ) -> dict[str, Value]:
+        """The options that exist and have the right type."""
+        values = {key: value for key, value in _under(kind, self.defaults).items() if key in options}
+        for keyword in line.options if line and self.constants is not None else ():
+            if keyword.name in options or not borrowed:
+                with self._noting(keyword.place):
+                    values[keyword.name] = hamlang.evaluate(keyword.value, self.constants or {})
+        accepted = {}
+        for key, value in (values | _under(kind, self.overrides)).items():
+            with self._noting(self._place_of(kind, key, line)):
+                if key not in options:
+                    hint = suggestion(key, options.declared) or f"; it has {', '.join(options.declared) or 'none'}"
+                    raise HamError(f"{name} has no option '{key}'{hint}")
+                accepted[key] = options.accept(key, value)
+        return accepted
+
+    def _place_of(self, kind: str, option: str, line: syntax.Declaration | None) -> Place | None:
+        """Where the program gives this option; nowhere if the value came from an override."""
+        if line is None or f"{kind}.{option}" in self.overrides:
+            return None
+        return next((keyword.place for keyword in line.options if keyword.name == option), line.place)
+
+    @contextmanager
+    def _noting(self, place: Place | None = None) -> Iterator[None]:
+        try:
+            yield
+        except HamError as error:
+            for fault in error.faults if isinstance(error, CheckError) else (error,):
+                self._note(fault.at(place))
+
+    def _note(self, fault: HamError) -> None:
+        if str(fault) not in map(str, self.faults):  # a faulty const is met twice: before the domain exists, and after
+            self.faults.append(fault)
+
+
+def _under(kind: str, settings: Mapping[str, Value]) -> dict[str, Value]:
+    return {key.removeprefix(f"{kind}."): value for key, value in settings.items() if key.startswith(f"{kind}.")}
