@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from hamlang import operators, syntax
+from hamlang import limits, operators, syntax
 from hamlang.errors import CheckError, HamError, in_order, suggestion
 from hamlang.values import Value
 from hamlang.vocabulary import Vocabulary
@@ -73,6 +73,8 @@ def resolve(
     needs = {name: [] if name in overrides else syntax.names_in(const.value) for name, const in consts.items()}
     values = dict(provided)
     for name in _in_order_of_need(needs, consts, faults):
+        if len(faults) >= limits.THOROUGH_FAULTS:
+            break
         if any(need not in values and (need in consts or vocabulary is None) for need in needs[name]):
             continue  # It waits for the domain, or for a const whose own fault is reported.
         try:

@@ -12,9 +12,11 @@ CHOICE_CHAIN = 200
 ALTERNATIVES = 100_000
 """Ways in which one thread can go from a choice, through any further ones, to its next action."""
 
-FILE_BYTES = 250_000
+FILE_BYTES = 100_000
 FILES = 100
 """Files in one program."""
 IMPORT_DEPTH = 20
+THOROUGH_FAULTS = 100
+"""After this many faults, `check` stops looking for near names and at further consts, so that it stays quick."""
 SYNTAX_NESTING = 100
 """Levels of blocks, operators and calls inside one another; also of brackets. Passes over the tree may recurse."""

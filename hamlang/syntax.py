@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from hamlang.errors import Place, Source
@@ -218,9 +218,11 @@ class Program:
 
 def children(node: Node) -> Iterator[Node]:
     """The nodes directly inside this one, in the order of its fields."""
-    for part in fields(node):
-        value = getattr(node, part.name)
-        yield from (child for child in (value if isinstance(value, tuple) else (value,)) if isinstance(child, Node))
+    for value in vars(node).values():
+        if isinstance(value, Node):
+            yield value
+        elif isinstance(value, tuple):
+            yield from (child for child in value if isinstance(child, Node))
 
 
 def walk(node: Node) -> Iterator[Node]:

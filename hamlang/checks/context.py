@@ -7,13 +7,12 @@ from enum import Flag, auto
 from functools import reduce
 from operator import or_
 
-from hamlang import folding, operators, syntax
+from hamlang import folding, limits, operators, syntax
 from hamlang.errors import HamError, suggestion
 from hamlang.values import Value
 from hamlang.vocabulary import THREAD_SENSORS, Action, Sensor, Signature, Vocabulary
 
 BUILT_INS = (*operators.FUNCTIONS, "print", "tiles", "Choose")
-_FAULTS_WITH_SUGGESTIONS = 100  # Each search reads every name, which would be slow on a file of nothing but faults.
 
 
 class Effect(Flag):
@@ -53,7 +52,7 @@ class Context:
         self.faults.append(HamError(message, node.place))
 
     def nearest(self, name: str, *known: Iterable[str]) -> str:
-        if len(self.faults) >= _FAULTS_WITH_SUGGESTIONS:
+        if len(self.faults) >= limits.THOROUGH_FAULTS:
             return ""
         return suggestion(name, (candidate for names in known for candidate in names))
 
@@ -90,7 +89,7 @@ class Context:
 
     def effects(self, *nodes: syntax.Node) -> Effect:
         """All that these nodes may do, in the machines that they call too."""
-        return reduce(or_, (self.own_effect(inner) for node in nodes for inner in syntax.walk(node)), Effect.NONE)
+        return reduce(or_, {self.own_effect(inner) for node in nodes for inner in syntax.walk(node)}, Effect.NONE)
 
     def own_effect(self, node: syntax.Node) -> Effect:
         """What this node may do once its parts have been evaluated."""

@@ -40,7 +40,7 @@ def importing(*paths):
         ({"a": b"\xef\xbb\xbfdomain taxi\r\n# \xc3\xa9 caf\xe9"}, "a:2:8: byte 0xe9 is not UTF-8"),
         ({"a": "domain taxi".encode("utf-16")}, "a:1:1: byte 0xff is not UTF-8"),
         ({"a": importing("b"), "b": b"\n\xff"}, "b:2:1: byte 0xff is not UTF-8"),
-        ({"a": "#" * (limits.FILE_BYTES + 1)}, "a:1:1: a file is limited to 250,000 bytes"),
+        ({"a": "#" * (limits.FILE_BYTES + 1)}, "a:1:1: a file is limited to 100,000 bytes"),
         ({"a": importing("b")}, "a:2:8: cannot read '.*b': No such file"),
         ({"a": importing("b"), "b/c": ""}, "a:2:8: cannot read"),
         ({"a": importing("/b")}, "a:2:8: .* must be relative"),
