@@ -25,6 +25,7 @@ class Keepaway(Environment):
         takers: int = 2,
         size: float = 20,
         hold: Literal["kick", "stop"] = "kick",
+        skills: Literal["hamq-int", "benchmark"] = "hamq-int",
         features: Literal["hamq-int", "mbpi"] = "hamq-int",
         backend: Literal["embedded", "rcssserver"] = "embedded",
         host: str = "127.0.0.1",
@@ -36,7 +37,7 @@ class Keepaway(Environment):
         require_range("takers", takers, 1, most)
         require_range("size", size, 10, 60)  # The corners must not overlap, and the pitch is 68 m wide.
         require_range("port", port, 1, 65_535)
-        self.keepers, self.takers, self.size, self.hold = keepers, takers, size, hold
+        self.keepers, self.takers, self.size, self.hold, self.skills = keepers, takers, size, hold, skills
         self.backend, self.host, self.port, self.max_steps = backend, host, port, max_steps
         self.effectors = keepers
         self.vocabulary = names.vocabulary(keepers, takers)

@@ -16,7 +16,7 @@ class Feature(NamedTuple):
 
 
 def feature_set(paper: str, keepers: int, takers: int, size: float) -> list[Feature]:
-    """Bai and Russell's 15 features for 3 v 2, or the 13 of Kalyanakrishnan, Stone and Liu, in the benchmark's order."""
+    """For 3 v 2: Bai and Russell's 15 features, or the 13 of Kalyanakrishnan, Stone and Liu."""
     diagonal = size * math.sqrt(2)
     teammates, all_takers = range(1, keepers), range(1, takers + 1)
     # The sensor, its arguments, its highest value, and each paper's tile width.

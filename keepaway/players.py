@@ -6,9 +6,10 @@ from keepaway import names
 from keepaway.game.geometry import length
 from keepaway.game.physics import REACH
 from keepaway.game.world import BALL, Command, World, body_of, nearest_opponent
-from keepaway.skills.intercept import intercept, plan
+from keepaway.skills.intercept import intercept, keep_to, plan
 from keepaway.skills.kicks import hold, pass_to, stop_ball
 from keepaway.skills.motion import NEVER, face, rest, roll
+from keepaway.skills.race import race_time, race_winner
 from keepaway.skills.support import get_open, move
 from runtime.domains.kernel import Port
 from runtime.native import compiled
@@ -16,6 +17,8 @@ from runtime.native import compiled
 _PASS_END_SPEED = (0.8, 1.2)  # [Slow or Fast]
 _DASH_EFFORT = (0.5, 1.0)
 _UNPLANNED = -1
+_MEMORY = 3  # A meeting point is forgotten in the third cycle after it was planned.
+_HALF_PITCH = 34.0
 
 
 @compiled
@@ -24,15 +27,16 @@ def survey(world: World) -> None:
     nearest = 0
     for player in range(world.players):
         world.ball_distance[player] = length(world.position[player] - world.position[BALL])
-        world.plans[player] = _UNPLANNED
+        world.plans[player], world.fastest[player] = _UNPLANNED, False
+        world.memory[player] = max(world.memory[player] - 1, 0)
         if player < world.keepers and world.ball_distance[player] < world.ball_distance[nearest]:
             nearest = player
     _rank(world, nearest)
     world.team_has_ball = has_ball(world, nearest)
-    world.shortest_plan = 0 if world.team_has_ball else NEVER
-    if not world.team_has_ball:
-        for keeper in range(world.keepers):
-            world.shortest_plan = min(world.shortest_plan, _plan_of(world, keeper))
+    if world.benchmark_skills:
+        _send_race_winner(world)
+    else:
+        _send_best_planners(world)
 
 
 @compiled
@@ -66,8 +70,12 @@ def command_for(world: World, number: int, action: int, argument: float, speed: 
     player, ball = body_of(world, number), body_of(world, BALL)
     forward = 1 + 0j if number < world.keepers else -1 + 0j
     if action == names.INTERCEPT:
+        cycles, bounds = _plan_of(world, number), _bounds(world, number)
+        if world.memory[number]:
+            cycles = keep_to(player, ball, cycles, world.meeting_point[number], bounds)
+        world.meeting_point[number], world.memory[number] = roll(ball, cycles), _MEMORY
         pressed = nearest_opponent(world, number, player.position)[1] < 3
-        return intercept(player, ball, _plan_of(world, number), world.half_side, forward, pressed)
+        return intercept(player, ball, cycles, bounds, forward, pressed)
     if action == names.GET_OPEN:
         return get_open(world, number)
     if action == names.MOVE:
@@ -75,7 +83,8 @@ def command_for(world: World, number: int, action: int, argument: float, speed: 
     if has_ball(world, number):
         opponent, distance = nearest_opponent(world, number, ball.position)
         if action == names.KICK_TO:
-            target = rest(body_of(world, _teammate(world, number, int(argument))))
+            receiver = body_of(world, _teammate(world, number, int(argument)))
+            target = receiver.position if world.benchmark_skills else rest(receiver)
             return pass_to(player, ball, target, _PASS_END_SPEED[int(speed)], distance < 2)
         if action == names.HOLD and world.stops_ball and number < world.keepers:
             return stop_ball(player, ball)
@@ -85,10 +94,38 @@ def command_for(world: World, number: int, action: int, argument: float, speed: 
 
 
 @compiled
+def _send_best_planners(world: World) -> None:
+    """All keepers who tie for the shortest plan go for a free ball. If none has a plan, the nearest goes."""
+    if world.team_has_ball:
+        world.arrival = 0
+        return
+    world.arrival = NEVER
+    for keeper in range(world.keepers):
+        world.arrival = min(world.arrival, _plan_of(world, keeper))
+    for keeper in range(world.keepers):
+        world.fastest[keeper] = (
+            world.plans[keeper] == world.arrival if world.arrival < NEVER else keeper == world.order[0]
+        )
+
+
+@compiled
+def _send_race_winner(world: World) -> None:
+    winner = race_winner(world)
+    world.fastest[winner] = not world.team_has_ball
+    world.arrival = race_time(body_of(world, winner), body_of(world, BALL))
+
+
+@compiled
 def _plan_of(world: World, player: int) -> int:
     if world.plans[player] == _UNPLANNED:
-        world.plans[player] = plan(body_of(world, player), body_of(world, BALL), world.half_side)
+        world.plans[player] = plan(body_of(world, player), body_of(world, BALL), _bounds(world, player))
     return world.plans[player]
+
+
+@compiled
+def _bounds(world: World, player: int) -> float:
+    """How far from the centre a player will chase the ball. The benchmark's keepers ignore the region's lines."""
+    return _HALF_PITCH if world.benchmark_skills and player < world.keepers else world.half_side
 
 
 @compiled

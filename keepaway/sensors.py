@@ -6,7 +6,6 @@ from keepaway import names
 from keepaway.game.geometry import angle_of, length, seen_along
 from keepaway.game.world import BALL, World, nearest_opponent
 from keepaway.players import has_ball
-from keepaway.skills.motion import NEVER
 from runtime.domains.kernel import Port
 from runtime.native import compiled, entry
 
@@ -27,7 +26,7 @@ def sense(world: World, port: Port, sensor: int) -> int:
     elif sensor == names.TEAM_HAS_BALL:
         port.reading = world.team_has_ball
     elif sensor == names.FASTEST_TO_BALL:
-        port.reading = _is_fastest(world, port.effector)
+        port.reading = world.fastest[port.effector]
     elif sensor == names.TEAMMATES:
         for rank in range(1, world.keepers):
             port.elements[rank - 1] = rank
@@ -37,14 +36,6 @@ def sense(world: World, port: Port, sensor: int) -> int:
     else:
         port.reading = _own_measure(world, sensor, port.effector)
     return 0
-
-
-@compiled
-def _is_fastest(world: World, keeper: int) -> bool:
-    """All who tie for the shortest plan go. If nobody has one, the nearest goes."""
-    if world.team_has_ball:
-        return False
-    return keeper == world.order[0] if world.shortest_plan == NEVER else world.plans[keeper] == world.shortest_plan
 
 
 @compiled

@@ -40,6 +40,7 @@ class World(Struct):
     players: int
     half_side: float
     stops_ball: bool  # whether the keepers' Hold is the MBPI paper's
+    benchmark_skills: bool  # whether the keepers play as the benchmark's do, and not as Bai and Russell's
     features: IntMatrix  # [feature, sensor or argument]
 
     position: Vectors  # [object]
@@ -47,6 +48,8 @@ class World(Struct):
     heading: Vectors
     take_count: int
     commands: IntMatrix  # [player, kind or power or angle]
+    meeting_point: Vectors  # [player], where it last planned to meet the ball
+    memory: Ints  # [player], for how many more cycles it remembers that point
 
     # What `survey` works out once a cycle:
     ball_distance: Reals  # [player]
@@ -54,7 +57,8 @@ class World(Struct):
     spacing: Reals  # [player], from K1
     team_has_ball: bool
     plans: Ints  # [player], the cycles to the ball
-    shortest_plan: int  # among the keepers
+    fastest: Ints  # [keeper], whether it is the one to fetch the ball
+    arrival: int  # the cycles until a keeper has the ball
 
     # Room for the collision rounds:
     pushed_to: Vectors  # [object]
@@ -64,16 +68,18 @@ class World(Struct):
     def __init__(self, game: Keepaway) -> None:
         players = game.keepers + game.takers
         per_object = ("position", "velocity", "pushed_to", "pushes", "collided")
+        per_player = ("meeting_point", "memory", "ball_distance", "order", "spacing", "plans", "fastest")
         super().__init__(
             keepers=game.keepers,
             players=players,
             half_side=game.size / 2,
             stops_ball=game.hold == "stop",
+            benchmark_skills=game.skills == "benchmark",
             features=[(feature.sensor, feature.argument) for feature in game.features],
             heading=[1] * game.keepers + [-1] * game.takers + [1],
             commands=np.zeros((players, 3)),
             **{name: np.zeros(players + 1) for name in per_object},
-            **{name: np.zeros(players) for name in ("ball_distance", "order", "spacing", "plans")},
+            **{name: np.zeros(players) for name in per_player},
         )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from keepaway.game.geometry import inside, length, seen_along
-from keepaway.game.physics import KICK_MARGIN, PLAYER_DECAY, PLAYER_TOP_SPEED, REACH, TOUCH
+from keepaway.game.physics import BALL_DECAY, KICK_MARGIN, PLAYER_DECAY, PLAYER_TOP_SPEED, REACH, TOUCH
 from keepaway.game.world import NOTHING, Body, Command
 from keepaway.skills.motion import (
     NEVER,
@@ -22,9 +22,12 @@ from keepaway.skills.motion import (
 )
 from runtime.native import compiled, inlined
 
-_HORIZON = 30
+HORIZON = 30
+"""The most cycles that a player looks ahead."""
+
 _COASTING = 4  # cycles after which a player has as good as stopped
 _BACKWARD_RANGE = 2.5
+_FAST_BALL = 0.6
 _FORWARD_TOLERANCE = 25.0
 _NO_MOVE = Command(NOTHING, 0.0, 0.0)
 
@@ -32,13 +35,41 @@ _NO_MOVE = Command(NOTHING, 0.0, 0.0)
 @compiled
 def plan(player: Body, ball: Body, half_side: float) -> int:
     """The fewest cycles in which steering brings the ball within reach, or NEVER."""
-    for cycles in range(_HORIZON + 1):
+    for cycles in range(HORIZON + 1):
         point = roll(ball, cycles)
         if _miss(player, point, cycles) < REACH:
             return cycles
         if not inside(point, half_side):
             break
     return NEVER
+
+
+@compiled
+def keep_to(player: Body, ball: Body, earliest: int, old_point: complex, half_side: float) -> int:
+    """The earliest plan or, so as not to dither, one that meets a fast ball near where the last plan did.
+
+    That one is put off, a cycle at a time, while doing so makes a poor meeting closer. It is dropped if a closer
+    meeting comes well after it.
+    """
+    kept, shift = -NEVER, 1.0  # the plan nearest to the old point, and how near
+    closest, least_miss = earliest, math.inf
+    speed = length(ball.velocity) * BALL_DECAY ** max(earliest - 1, 0)
+    for cycles in range(earliest, min(earliest + 20, HORIZON) + 1):
+        point = roll(ball, cycles)
+        if speed <= _FAST_BALL and (kept < 0 or cycles > max(closest, kept) + 3):
+            break
+        familiar = speed > _FAST_BALL and length(point - old_point) < shift
+        may_improve = least_miss > 0.5 * REACH and cycles <= max(closest, kept) + 3
+        miss = _miss(player, point, cycles) if familiar or may_improve else math.inf
+        if familiar and miss < 0.7 * REACH:
+            kept, shift, least_miss = cycles, length(point - old_point), miss
+        elif may_improve and miss < min(least_miss, REACH):
+            closest, least_miss = cycles, miss
+            kept = cycles if kept == cycles - 1 else kept
+        if not inside(point, half_side):
+            break
+        speed *= BALL_DECAY if cycles else 1.0
+    return kept if closest <= kept + 2 else earliest
 
 
 @compiled
@@ -53,7 +84,7 @@ def intercept(player: Body, ball: Body, cycles: int, half_side: float, forward: 
         target = ball.position
     if length(target - coast(player, min(cycles, _COASTING))) < 0.5:
         return go_to(player, ball.position, 30.0, 0.0)
-    return _steer(player, target, cycles)
+    return steer(player, target, cycles)
 
 
 @compiled
@@ -65,12 +96,13 @@ def _miss(player: Body, point: complex, cycles: int) -> float:
         gap = point - coast(player, left)
         if gap.real**2 + gap.imag**2 > (sprint + REACH) ** 2:
             return math.inf
-        player = after(player, _steer(player, point, left))
+        player = after(player, steer(player, point, left))
     return length(point - player.position)
 
 
 @inlined
-def _steer(player: Body, point: complex, cycles: int) -> Command:
+def steer(player: Body, point: complex, cycles: int) -> Command:
+    """Dashes if the body's line passes near the point. Else turns, perhaps its back if that is quicker."""
     way = point - coast(player, min(cycles, _COASTING))
     offset = point - player.position
     squared = offset.real**2 + offset.imag**2
@@ -110,7 +142,7 @@ def _close_move(player: Body, ball: Body, forward: complex, pressed: bool) -> Co
         collision = _collision(player, ball, forward)
         if collision.kind != NOTHING:
             return collision
-        if length(after(turning, brake(player)).position - roll(ball, 2)) < 0.8 * REACH:
+        if length(after(player, brake(player)).position - roll(ball, 2)) < 0.8 * REACH:
             return brake(player)
     return turn if turn_keeps_ball else dash
 

@@ -27,14 +27,16 @@ def move(world: World, keeper: int, angle: float, effort: float) -> Command:
 def get_open(world: World, keeper: int) -> Command:
     """Goes to the least crowded point that a pass can reach."""
     player, ball = body_of(world, keeper), body_of(world, BALL)
-    origin = _kept_in(world, roll(ball, world.shortest_plan), ball.position)
+    origin = roll(ball, world.arrival)
+    if not world.benchmark_skills:
+        origin = _kept_in(world, origin, ball.position)
     best, least = 0j, math.inf
     for column in range(-2, 3):
         for row in range(-2, 3):
             point = complex(column, row) * (_GRID_STEP * world.half_side)
             crowding = 0.0
             for other in range(world.players):
-                if other != keeper:
+                if other != keeper and crowding < least:
                     crowding += 1 / length(world.position[other] - point)
             if crowding < least and not _blocked(world, origin, point):
                 best, least = point, crowding
