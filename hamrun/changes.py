@@ -55,10 +55,13 @@ def require_transferable(trained: Setup, played: Setup) -> list[str]:
     obstacles += _changes(_shape(trained), _shape(played)).values()
     if obstacles:
         raise HamError(f"the learned values do not carry over: {'; '.join(obstacles)}. Train a new run that way")
-    return [
+    notes = [
         f"{key} has no effect on frozen play" if key in LEARNING_ONLY else f"unlike in training: {change}"
         for key, change in changes.items()
     ]
+    if played.environment.state_space.keys and any(key.startswith("domain.") for key in changes):
+        notes.append("values are looked up by the domain's state key: they hold only if it still means the same states")
+    return notes
 
 
 def _settings(setup: Setup) -> dict[str, Value]:

@@ -37,8 +37,8 @@ class Player:
         self._logs = [np.concatenate(self._logs)]
         return self._logs[0]
 
-    def slices(self, budget: Budget, progress: str | None = None) -> Iterator[None]:
-        """Yields between slices. With a `progress` label, a terminal shows a bar."""
+    def slices(self, budget: Budget, progress: str | None = None) -> Iterator[Log]:
+        """Yields the new episodes of each slice but the last. With a `progress` label, a terminal shows a bar."""
         session = self.session
         unit = "steps" if budget.steps else "episodes"
         with tqdm(
@@ -59,7 +59,7 @@ class Player:
                     steps, episodes_at_last_step = session.steps, session.episodes
                 elif budget.episodes is None and session.episodes - episodes_at_last_step > EMPTY_EPISODES:
                     raise HamError(f"Top returned without acting {EMPTY_EPISODES:,} times in a row, so no steps add up")
-                yield
+                yield latest
 
     def _advance(self, budget: Budget) -> bool:
         start = time.perf_counter()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -23,7 +24,8 @@ from hamrun.storage.writer import RunWriter
 from runtime.setup import Budget, require_count, set_up
 from runtime.snapshot import Diverged
 
-CHECKPOINT_SECONDS = 5.0
+CHECKPOINT_SECONDS = (5.0, 60.0)
+"""The least and the most time between checkpoints."""
 CHECKPOINT_SHARE = 0.03
 """Checkpoints that are slow to write come less often, so as to take no more than this share of the time."""
 
@@ -69,6 +71,8 @@ def train(
             setup = start.set_up(overrides, learner)
             require_same_settings(start, setup, start.seed if seed is None else seed)
             start = replace(start, budget=budget or start.budget)
+            if start.episodes >= (start.budget.episodes or math.inf) or start.steps >= (start.budget.steps or math.inf):
+                logger.warning("%s has reached that total already; give more episodes or steps to go on", folder)
         for warning in setup.checked.warnings:
             logger.warning(as_warning(warning))
         player = stack.enter_context(open_player(setup, start.seed, start.snapshot, frozen=False))
@@ -78,7 +82,7 @@ def train(
 
 
 def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bool) -> Record:
-    due = time.monotonic() + CHECKPOINT_SECONDS
+    due = time.monotonic() + min(CHECKPOINT_SECONDS)
 
     def checkpoint() -> Record:
         record = _so_far(player, start)
@@ -89,7 +93,7 @@ def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bo
     slices = player.slices(start.budget, "learning" if progress else None)
     while True:
         try:
-            next(slices)
+            latest = next(slices)
         except StopIteration:
             return checkpoint()
         except HamError as fault:
@@ -97,10 +101,12 @@ def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bo
                 checkpoint()
                 fault.add_note(f"What was learned up to this fault is saved in {writer.folder}.")
             raise
-        if writer and (began := time.monotonic()) >= due:
-            checkpoint()
-            ended = time.monotonic()
-            due = ended + max(CHECKPOINT_SECONDS, (ended - began) / CHECKPOINT_SHARE)
+        if writer:
+            writer.stage(latest)
+            if (began := time.monotonic()) >= due:
+                checkpoint()
+                ended = time.monotonic()
+                due = ended + np.clip((ended - began) / CHECKPOINT_SHARE, *CHECKPOINT_SECONDS)
 
 
 def _so_far(player: Player, start: Record) -> Record:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import hamlang
 from hamlang import syntax
 from hamlang.checked import Checked
-from hamlang.errors import CheckError, HamError, Place, suggestion
+from hamlang.errors import CheckError, HamError, Place, in_order, suggestion
 from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
 from runtime import plugins
@@ -73,13 +73,12 @@ def set_up(
     environment = builder.domain()
     learner = learner or (program.learner.name if program.learner else DEFAULT_LEARNER)
     built_learner = builder.learner(learner)
-    budget = builder.budget()
     checked = environment and builder.check(environment)
     if builder.faults:
-        raise CheckError(sorted(builder.faults, key=_reading_order))
+        raise CheckError(in_order(builder.faults))
     assert environment and checked
     settings = Settings(program.domain.name, learner, given, builder.options)
-    return Setup(checked, environment, built_learner, settings, budget)
+    return Setup(checked, environment, built_learner, settings, _budget(checked))
 
 
 def as_value(key: str, value: object) -> Value:
@@ -103,8 +102,10 @@ def require_count(option: str, count: int, least: int = 1) -> None:
     as_value(option, count)
 
 
-def _reading_order(fault: HamError) -> tuple[str, int, int]:
-    return (fault.place.source.name, fault.place.line, fault.place.column) if fault.place else ("", 0, 0)
+def _budget(checked: Checked) -> Budget:
+    keywords = checked.program.budget.options if checked.program.budget else ()
+    totals: dict[str, Any] = {keyword.name: hamlang.evaluate(keyword.value, checked.constants) for keyword in keywords}
+    return Budget(**totals) if totals else Budget(steps=DEFAULT_STEPS)
 
 
 class _Builder:
@@ -140,10 +141,6 @@ class _Builder:
         with self._noting(line.place if line and own else None):
             return self._build("learner", name, plugins.find("learner", name), line, borrowed=not own)
 
-    def budget(self) -> Budget:
-        written = self._build("train", "train", Budget, self.program.budget)
-        return written if written and written != Budget() else Budget(steps=DEFAULT_STEPS)
-
     def check(self, environment: Environment) -> Checked | None:
         names = environment.vocabulary.constants  # so that `--set WAY=North` means the constant
         consts = {key: names.get(value, value) if type(value) is str else value for key, value in self.consts.items()}
@@ -171,17 +168,16 @@ class _Builder:
                 built = constructor(**{options[key].parameter: value for key, value in values.items()})
             except OptionError as error:
                 if error.option in values or len(self.faults) == found:
-                    self._note(error.at(self._place_of(kind, error.option, line)))
+                    self.faults.append(error.at(self._place_of(kind, error.option, line)))
                 if error.option not in values:
                     return None
                 del values[error.option]
             else:
-                if constructor is not Budget:
-                    resolved = {key: option.default for key, option in options.declared.items()} | values
-                    self.options |= {f"{kind}.{key}": value for key, value in resolved.items()}
+                resolved = {key: option.default for key, option in options.declared.items()} | values
+                self.options |= {f"{kind}.{key}": value for key, value in resolved.items()}
                 return built
         if len(self.faults) == found:
-            self._note(HamError(f"{name} needs the option '{missing[0]}'", line.place if line else None))
+            self.faults.append(HamError(f"{name} needs the option '{missing[0]}'", line.place if line else None))
         return None
 
     def _gather(
@@ -214,11 +210,7 @@ class _Builder:
             yield
         except HamError as error:
             for fault in error.faults if isinstance(error, CheckError) else (error,):
-                self._note(fault.at(place))
-
-    def _note(self, fault: HamError) -> None:
-        if str(fault) not in map(str, self.faults):  # a faulty const is met twice: before the domain exists, and after
-            self.faults.append(fault)
+                self.faults.append(fault.at(place))
 
 
 def _under(kind: str, settings: Mapping[str, Value]) -> dict[str, Value]:

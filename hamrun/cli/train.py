@@ -57,6 +57,6 @@ def _report(run: hamrun.Run, as_json: bool, finished: bool) -> None:
         return
     try:
         click.echo(training_summary(run, before_and_after(run, progress=True) if finished else None))
-    except hamrun.HamError as fault:
-        fault.add_note(f"This happened in the evaluation after training. The run is saved in {run.path}.")
+    except (hamrun.HamError, hamrun.Interrupted):
+        click.echo(f"Training is complete, and saved in {run.path}. The evaluation after it did not finish.", err=True)
         raise

@@ -16,10 +16,16 @@ from runtime.rules import Case, Condition, Point, Rule
 LOG_HEADER = b"episode,steps,return,ending\n"
 
 
-def encode_rows(log: Log, first: int) -> bytes:
-    """The rows from index `first` on. Twelve digits hide the rounding in a sum such as 0.1 + 0.1 + 0.1."""
-    rows = enumerate(log[first:].tolist(), first + 1)
-    return "".join([f"{n},{steps},{reward:.12g},{ENDINGS[ending]}\n" for n, (steps, reward, ending) in rows]).encode()
+def encode_rows(log: Log, earlier: int) -> bytes:
+    """The lines of episodes that follow `earlier` ones. Twelve digits hide the rounding in a sum of tenths."""
+    # Formatting each distinct return once, and all lines in one operation, is three times as fast as a loop.
+    returns, which = np.unique(log["reward"] + 0.0, return_inverse=True)  # adding zero turns -0.0 into 0.0
+    cells = np.empty((len(log), 4), object)
+    cells[:, 0] = np.arange(1, len(log) + 1) + earlier
+    cells[:, 1] = log["steps"]
+    cells[:, 2] = np.array([f"{value:.12g}" for value in returns.tolist()], object)[which]
+    cells[:, 3] = np.array(ENDINGS, object)[log["ending"]]
+    return ("%d,%d,%s,%s\n" * len(log) % tuple(cells.flat)).encode()
 
 
 def decode_log(data: bytes) -> Log:

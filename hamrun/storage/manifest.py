@@ -18,7 +18,7 @@ MANIFEST = "run.json"
 NEXT_MANIFEST = "run.json.next"
 """Exists from just before a checkpoint adds to the log until that checkpoint is committed."""
 LOG = "episodes.csv"
-LOCK = ".lock"
+LOCK = ".hamrun-lock"
 VALUES, TABLES, RULES = "values.npz", "tables.json", "rules.json"
 
 
@@ -29,7 +29,7 @@ class Seal:
     size: int = 0
     crc32: int = 0
 
-    def extended(self, data: bytes) -> Seal:
+    def extended(self, data: bytes | bytearray) -> Seal:
         return Seal(self.size + len(data), zlib.crc32(data, self.crc32))
 
     @staticmethod
@@ -60,7 +60,7 @@ class Manifest:
         return json.dumps({**fields, "crc32": _checksum(fields)}, indent=2, default=_plain).encode() + b"\n"
 
 
-def checkpoint_folder(number: int) -> str:
+def checkpoint_folder(number: int | str) -> str:
     return f"checkpoint-{number}"
 
 

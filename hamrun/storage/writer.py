@@ -10,7 +10,7 @@ import json
 import os
 import platform
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
@@ -21,7 +21,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from hamlang.errors import HamError
-from hamrun.record import Record
+from hamrun.record import Log, Record
 from hamrun.storage.codecs import LOG_HEADER, encode_rows, encode_rules
 from hamrun.storage.manifest import (
     LOCK,
@@ -36,8 +36,11 @@ from hamrun.storage.manifest import (
     checkpoint_folder,
     read_manifest,
 )
+from runtime.rules import Rule
+from runtime.snapshot import Snapshot
 
 SOURCES = "program"
+VERSIONED = ("hamrun", "numba", "numpy")
 
 
 class RunWriter:
@@ -45,6 +48,8 @@ class RunWriter:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
+        self._episodes = manifest.episodes  # committed or staged
+        self._staged_rows = bytearray()
 
     @classmethod
     @contextmanager
@@ -55,7 +60,6 @@ class RunWriter:
             folder.mkdir(parents=True, exist_ok=True)
         if not (folder / LOCK).exists():
             _require_vacant(folder)  # before the lock puts a file into what may be the user's folder
-        writer = None
         with _locked(folder):
             _require_vacant(folder)
             try:
@@ -63,7 +67,7 @@ class RunWriter:
                     writer = cls(folder, _begin(folder, record))
                 yield writer
             except BaseException:
-                if writer is None or writer.manifest.checkpoint == 0:
+                if not any(folder.glob(checkpoint_folder("*"))):
                     _abandon(folder, made)
                 raise
 
@@ -74,47 +78,64 @@ class RunWriter:
         with _locked(folder):
             yield cls(folder, read_manifest(folder))
 
+    def stage(self, episodes: Log) -> None:
+        """Formats the next episodes now, so that the save after a Ctrl-C has little left to do."""
+        self._staged_rows += encode_rows(episodes, self._episodes)
+        self._episodes += len(episodes)
+
     def save(self, record: Record) -> None:
         """Commits a later state of the same run."""
         if record.snapshot is None:
             return
-        old, folder = self.manifest, self.folder
-        learned = checkpoint_folder(old.checkpoint + 1)
-        rows = encode_rows(record.log, old.episodes)
-        files = {copy: old.files[copy] for copy in old.sources.values()} | {LOG: old.files[LOG].extended(rows)}
+        self.stage(record.log[self._episodes :])
+        old, folder, number = self.manifest, self.folder, self.manifest.checkpoint + 1
+        files = {copy: old.files[copy] for copy in old.sources.values()}
+        files[LOG] = old.files[LOG].extended(self._staged_rows)
         with _writing(folder):
             try:
-                with _durable(folder / learned / VALUES) as file:
-                    arrays: dict[str, Any] = record.snapshot.arrays
-                    np.savez(file, **arrays)
-                files[f"{learned}/{VALUES}"] = Seal.of(folder / learned / VALUES)
-                for name, data in {
-                    TABLES: json.dumps(record.snapshot.tables).encode(),
-                    RULES: encode_rules(record.rules),
-                }.items():
-                    files[f"{learned}/{name}"] = _write(folder / learned / name, data)
-                new = replace(
-                    old,
-                    budget=record.budget,
-                    episodes=record.episodes,
-                    steps=record.steps,
-                    train_seconds=record.train_seconds,
-                    notes=list(record.notes),
-                    checkpoint=old.checkpoint + 1,
-                    files=files,
-                )
+                files |= _write_learned(folder, checkpoint_folder(number), record.snapshot, record.rules)
+                new = _describe(record, old.sources, number, files)
                 _write(folder / NEXT_MANIFEST, new.encode())
                 with _durable(folder / LOG, "r+b") as file:
                     file.seek(old.files[LOG].size)
                     file.truncate()
-                    file.write(rows)
+                    file.write(self._staged_rows)
             except OSError:
-                shutil.rmtree(folder / learned, ignore_errors=True)  # gives a full disk its room back
+                shutil.rmtree(folder / checkpoint_folder(number), ignore_errors=True)  # a full disk gets its room back
                 raise
             (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
         self.manifest = new
-        for number in range(max(old.checkpoint - 1, 1), new.checkpoint):  # a kill may have spared the one before too
-            shutil.rmtree(folder / checkpoint_folder(number), ignore_errors=True)
+        self._staged_rows.clear()
+        for earlier in (number - 1, number - 2):  # a kill may have spared the second
+            shutil.rmtree(folder / checkpoint_folder(earlier), ignore_errors=True)
+
+
+def _write_learned(folder: Path, checkpoint: str, snapshot: Snapshot, rules: Iterable[Rule]) -> dict[str, Seal]:
+    values, tables, rule_list = (f"{checkpoint}/{name}" for name in (VALUES, TABLES, RULES))
+    arrays: dict[str, Any] = snapshot.arrays
+    with _durable(folder / values) as file:
+        np.savez(file, **arrays)
+    return {
+        values: Seal.of(folder / values),
+        tables: _write(folder / tables, json.dumps(snapshot.tables).encode()),
+        rule_list: _write(folder / rule_list, encode_rules(rules)),
+    }
+
+
+def _describe(record: Record, copies: dict[str, str], checkpoint: int, files: dict[str, Seal]) -> Manifest:
+    return Manifest(
+        versions={"python": platform.python_version()} | {name: version(name) for name in VERSIONED},
+        sources=copies,
+        settings=record.settings,
+        seed=record.seed,
+        budget=record.budget,
+        episodes=record.episodes,
+        steps=record.steps,
+        train_seconds=record.train_seconds,
+        notes=list(record.notes),
+        checkpoint=checkpoint,
+        files=files,
+    )
 
 
 def _begin(folder: Path, record: Record) -> Manifest:
@@ -126,24 +147,9 @@ def _begin(folder: Path, record: Record) -> Manifest:
             copy = f"{SOURCES}/{len(copies)}-{PurePosixPath(copy).name}"
         copies[name] = copy
     contents = {copies[name]: text.encode() for name, text in record.sources.items()} | {LOG: LOG_HEADER}
-    manifest = Manifest(
-        versions={
-            "python": platform.python_version(),
-            **{name: version(name) for name in ("hamrun", "numba", "numpy")},
-        },
-        sources=copies,
-        settings=record.settings,
-        seed=record.seed,
-        budget=record.budget,
-        episodes=0,
-        steps=0,
-        train_seconds=0.0,
-        notes=[],
-        checkpoint=0,
-        files={name: Seal().extended(data) for name, data in contents.items()},
-    )
-    for name, data in (contents | {NEXT_MANIFEST: manifest.encode()}).items():
-        _write(folder / name, data)
+    files = {name: _write(folder / name, data) for name, data in contents.items()}
+    manifest = replace(_describe(record, copies, 0, files), episodes=0, steps=0, train_seconds=0.0)
+    _write(folder / NEXT_MANIFEST, manifest.encode())
     (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
     return manifest
 

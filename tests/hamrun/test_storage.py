@@ -1,0 +1,99 @@
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hamrun
+from hamrun.storage.manifest import FORMAT
+from hamrun.storage.writer import RunWriter
+
+FILES = ["run.json", "episodes.csv", "program/taxi.ham"] + [
+    f"checkpoint-1/{name}" for name in ("values.npz", "tables.json", "rules.json")
+]
+
+
+def flip_a_bit(data):
+    middle = data.index(b'"seed": 1') + 8 if b'"seed": 1' in data else len(data) // 2
+    return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+
+
+def test_a_run_comes_back_as_it_was_saved(trained, folder, contents):
+    loaded = hamrun.load(folder)
+    for field in ("sources", "settings", "seed", "budget", "steps", "train_seconds", "rules", "notes"):
+        assert getattr(loaded, field) == getattr(trained, field)
+    assert np.array_equal(loaded.log, trained.log)
+    assert all(np.array_equal(array, loaded.snapshot.arrays[key]) for key, array in trained.snapshot.arrays.items())
+    assert set(contents(folder)) - {".hamrun-lock"} == set(FILES)
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize(
+    "damage", [None, flip_a_bit, lambda data: data[: len(data) // 2], lambda data: b"", lambda data: data + b"1\n"]
+)
+def test_a_damaged_file_is_named(cli, folder, name, damage):
+    path = folder / name
+    if damage:
+        path.write_bytes(damage(path.read_bytes()))
+    else:
+        path.unlink()
+    for command in ("eval run", "rules run", "train run --resume"):
+        assert path.name in cli(command, 1).stderr
+
+
+def test_a_newer_format_asks_for_an_upgrade(cli, folder):
+    (folder / "run.json").write_text(json.dumps({"format": FORMAT + 1}))
+    assert f"run.json: has format {FORMAT + 1}" in cli("eval run", 1).stderr
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_run_of_each_format_opens_evaluates_and_resumes(version):
+    shutil.copytree(Path(__file__).parent / "formats" / str(version), "old")
+    run = hamrun.load("old")
+    assert run.rules
+    assert run.evaluate(200).mean_return > hamrun.evaluate("old/program/small-taxi.ham", 200).mean_return + 10
+    assert hamrun.train("old", resume=True, episodes=run.episodes + 5).episodes == run.episodes + 5
+
+
+def test_no_folder_is_ever_overwritten(cli, folder, contents):
+    Path("mine").mkdir()
+    Path("mine/episodes.csv").write_text("mine")
+    before = contents(Path())
+    assert "already holds a run" in cli("taxi.ham --out run", 1).stderr
+    assert "is not empty" in cli("taxi.ham --out mine", 1).stderr
+    assert "not a run folder" in cli("taxi.ham --out mine --resume", 1).stderr
+    assert contents(Path()) == before
+
+
+def test_an_empty_folder_will_do(cli):
+    Path("empty").mkdir()
+    cli("taxi.ham --episodes 2 --out empty --json")
+    assert hamrun.load("empty").episodes == 2
+
+
+def test_a_second_writer_is_refused_but_a_reader_is_not(cli, folder):
+    with RunWriter.reopen(folder):
+        assert "another process" in cli("taxi.ham --out run --resume", 1).stderr
+        cli("rules run")
+
+
+@pytest.mark.parametrize("writes_that_succeed", range(5))
+def test_after_a_full_disk_the_last_checkpoint_resumes(cli, folder, monkeypatch, contents, writes_that_succeed):
+    outcomes = iter(range(writes_that_succeed))
+
+    def fsync(descriptor):
+        if next(outcomes, None) is None:
+            os.ftruncate(descriptor, max(os.fstat(descriptor).st_size - 3, 0))
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        assert os.strerror(errno.ENOSPC) in cli("train run --resume --episodes 320", 1).stderr
+    assert hamrun.load(folder).episodes == 300
+    cli("train run --resume --episodes 310 --json")
+    cli("taxi.ham --episodes 310 --seed 1 --out whole --json")
+    assert contents(folder)["episodes.csv"] == contents("whole")["episodes.csv"]
+    assert [path.name for path in folder.iterdir() if path.is_dir() and path.name != "program"] == ["checkpoint-2"]
