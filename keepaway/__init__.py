@@ -45,6 +45,9 @@ class Keepaway(Environment):
         self.state_space = StateSpace(tilings=tuple(feature.tiling for feature in self.features))
 
     def open(self) -> Kernel:
-        from keepaway.embedded import kernel
+        if self.backend == "rcssserver":
+            from keepaway.server.backend import kernel
+        else:
+            from keepaway.embedded import kernel
 
         return kernel(self)

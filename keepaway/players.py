@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from keepaway import names
 from keepaway.game.geometry import length
-from keepaway.game.physics import REACH
+from keepaway.game.physics import HALF_PITCH, REACH
 from keepaway.game.world import BALL, Command, World, body_of, nearest_opponent
 from keepaway.skills.intercept import intercept, keep_to, plan
 from keepaway.skills.kicks import hold, pass_to, stop_ball
@@ -18,7 +18,6 @@ _PASS_END_SPEED = (0.8, 1.2)  # [Slow or Fast]
 _DASH_EFFORT = (0.5, 1.0)
 _UNPLANNED = -1
 _MEMORY = 3  # A meeting point is forgotten in the third cycle after it was planned.
-_HALF_PITCH = 34.0
 
 
 @compiled
@@ -125,7 +124,7 @@ def _plan_of(world: World, player: int) -> int:
 @compiled
 def _bounds(world: World, player: int) -> float:
     """How far from the centre a player will chase the ball. The benchmark's keepers ignore the region's lines."""
-    return _HALF_PITCH if world.benchmark_skills and player < world.keepers else world.half_side
+    return HALF_PITCH if world.benchmark_skills and player < world.keepers else world.half_side
 
 
 @compiled
