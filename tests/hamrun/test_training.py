@@ -123,10 +123,9 @@ def test_a_fault_before_the_first_step_leaves_no_folder(cli):
     assert not Path("runs").exists()
 
 
-def test_a_budget_of_steps_that_never_come_is_an_error(cli, monkeypatch):
-    monkeypatch.setattr("hamrun.playing.EMPTY_EPISODES", 100)
+def test_a_budget_of_steps_that_never_come_is_an_error(cli):
     Path("idle.ham").write_text("domain taxi()\nmachine Top():\n    if TaxiX() < 0:\n        Move(Choose(0, 1))\n")
-    assert "Top returned without acting" in cli("idle.ham --steps 10", 1).stderr
+    assert "cannot be reached" in cli("idle.ham --steps 10", 1).stderr
 
 
 def test_a_run_with_imports_stands_alone(cli):
