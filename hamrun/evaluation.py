@@ -48,7 +48,7 @@ def evaluate(
         setup, saved = record.set_up(overrides), record.snapshot
         notes = require_transferable(record.set_up(), setup) if overrides else []
     else:
-        setup, saved, notes = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides), None, []
+        setup, saved, notes = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides, {"learner.defaults": True}), None, []
     evaluation = play_frozen(setup, saved, seed, Budget(episodes), progress)
     assert evaluation  # a budget of episodes alone always ends one
     return replace(evaluation, notes=(*notes, *evaluation.notes))
@@ -58,7 +58,7 @@ def before_and_after(record: Record, progress: bool = False) -> tuple[Evaluation
     """A quick look at what training bought, on a small share of its steps. None where no episode ended in those."""
     budget = Budget(EPISODES, steps=max(record.steps // 20, 2_000))
     trained = record.set_up()
-    untrained = replace(trained, learner=plugins.find("learner", UNTRAINED)())
+    untrained = replace(trained, learner=plugins.find("learner", UNTRAINED)(defaults=True))
     return (
         play_frozen(untrained, None, record.seed, budget, progress),
         play_frozen(trained, record.snapshot, record.seed, budget, progress),

@@ -116,7 +116,7 @@ def _so_far(player: Player, start: Record) -> Record:
         steps=int(session.steps),
         train_seconds=start.train_seconds + player.seconds,
         log=np.concatenate([start.log, player.log()]),
-        rules=tuple(session.rules()),
+        rules=tuple(session.rules(start.rules)),
         notes=tuple(session.notes()),
         snapshot=session.snapshot(),
     )

@@ -1,7 +1,8 @@
 """How the project uses numba: structs that both sides share, functions that compile, and the cache for them."""
 
+from runtime.native.arrays import Array, IntMatrix, Ints, RealMatrix, Reals, Rows, Sheet
 from runtime.native.compiler import Entry, call, compiled, entry, exported, inlined
-from runtime.native.structs import Array, IntMatrix, Ints, RealMatrix, Reals, Struct, reserve
+from runtime.native.structs import Struct, reserve
 
 __all__ = [
     "Array",
@@ -10,6 +11,8 @@ __all__ = [
     "Ints",
     "RealMatrix",
     "Reals",
+    "Rows",
+    "Sheet",
     "Struct",
     "call",
     "compiled",

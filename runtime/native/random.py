@@ -22,8 +22,8 @@ class Stream(Struct):
 @compiled
 def uniform(stream: Stream) -> float:
     """A number in [0, 1). For compiled code only: it relies on integers that wrap."""
-    stream.state += -0x61C8864680B583EB
-    bits = np.uint64(stream.state)
+    bits = np.uint64(stream.state) + np.uint64(0x9E3779B97F4A7C15)
+    stream.state = int(np.int64(bits))
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53

@@ -10,29 +10,16 @@ from __future__ import annotations
 import ctypes
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, get_origin, get_type_hints
+from typing import Any, ClassVar, get_origin, get_type_hints
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core.typing.templates import AttributeTemplate
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-
-@dataclass(frozen=True)
-class Array:
-    """Marks a field as an array: `Annotated[NDArray[Any], Array(dtype)]`. The dtype may be an aligned record."""
-
-    dtype: DTypeLike
-    ndim: int = 1
-
-
-Ints = Annotated[NDArray[np.int64], Array(np.int64)]
-Reals = Annotated[NDArray[np.float64], Array(np.float64)]
-IntMatrix = Annotated[NDArray[np.int64], Array(np.int64, 2)]
-RealMatrix = Annotated[NDArray[np.float64], Array(np.float64, 2)]
+from runtime.native.arrays import Array, array_of
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _WORD = ir.IntType(64)
@@ -69,6 +56,7 @@ class _Reference:
             value = np.require(value, self.array.dtype, "CAW")
             if value.ndim != self.array.ndim:
                 raise ValueError(f"'{self.name}' takes an array of {self.array.ndim} dimensions, not {value.ndim}")
+            value = value.view(np.recarray) if value.dtype.names else value
         for offset, word in enumerate((value.ctypes.data, *value.shape) if self.array else (value.address,)):
             struct._words[self.word + offset] = word
         vars(struct)[self.name] = value
@@ -91,7 +79,7 @@ class Struct:
         for name, hint in get_type_hints(cls, include_extras=True).items():
             if name in typed or get_origin(hint) is ClassVar:
                 continue
-            array = hint.__metadata__[0] if get_origin(hint) is Annotated else None
+            array = array_of(hint)
             cls._fields[name] = _Scalar(cls._size, hint) if hint in _SCALARS else _Reference(name, cls._size, array)
             typed[name] = cls._size, numba_type(hint)
             setattr(cls, name, cls._fields[name])
@@ -141,8 +129,7 @@ class Struct:
 
 def numba_type(hint: Any) -> Any:
     """The numba type of an annotation that a field may have."""
-    if get_origin(hint) is Annotated:
-        array = hint.__metadata__[0]
+    if array := array_of(hint):
         return types.Array(numba.from_dtype(np.dtype(array.dtype)), array.ndim, "C")
     return _SCALARS[hint] if hint in _SCALARS else hint._numba_type_
 

@@ -1,0 +1,1 @@
+"""What a program means. It is lowered to instructions, and one interpreter runs those, on values or on symbols."""

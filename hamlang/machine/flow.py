@@ -1,0 +1,87 @@
+"""What follows from the paths through a machine: live variables, and whether it can return or finish without acting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from hamlang.machine import instructions as ins
+from hamlang.machine.instructions import Code
+from hamlang.machine.terms import Unknown, Variable, fold, parts
+
+
+def analyse(codes: Sequence[Code]) -> None:
+    for code in codes:
+        _mark_live_variables(code)
+        code.can_return = _finishes(code, 0, lambda instruction: True)
+
+    idle: set[Code] = set()
+
+    def takes_no_time(instruction: ins.Instruction) -> bool:
+        return instruction.callee in idle if isinstance(instruction, ins.Call) else not isinstance(instruction, ins.Act)
+
+    while found := {code for code in codes if code not in idle and _finishes(code, 0, takes_no_time, watch=False)}:
+        idle |= found
+    for code in codes:
+        for instruction in code.instructions:
+            if isinstance(instruction, ins.Fork):
+                instruction.may_idle = _finishes(code, instruction.body.pc, takes_no_time, watch=False)
+
+
+def _successors(code: Code, pc: int) -> list[int]:
+    match code.instructions[pc]:
+        case ins.Branch(terms=(condition,), otherwise=otherwise):
+            known = fold(condition, [Unknown()] * len(code.slots), None)
+            return [pc + 1, otherwise.pc] if isinstance(known, Unknown) else [pc + 1 if known else otherwise.pc]
+        case ins.Jump(target=target) | ins.Abandon(target=target):
+            return [target.pc]
+        case ins.Choose(targets=targets) if targets:
+            return [target.pc for target in targets]
+        case ins.Return() | ins.Exit() | ins.Leave() | ins.Fail():
+            return []
+    return [pc + 1]
+
+
+def _guards(instruction: ins.Instruction) -> list[int]:
+    """The `until` conditions that can be tested while a frame stands at this instruction."""
+    return [guard.pc for guard in instruction.guards] if isinstance(instruction, ins.Act | ins.Call | ins.Fork) else []
+
+
+def _asides(code: Code, instruction: ins.Instruction) -> Iterator[int]:
+    yield from _guards(instruction)
+    if isinstance(instruction, ins.Act | ins.Call | ins.Fork | ins.Choose):
+        yield from (line.pc for line in (code.given, code.given_after) if line)
+
+
+def _finishes(code: Code, start: int, passable: Callable[[ins.Instruction], bool], watch: bool = True) -> bool:
+    """Whether the machine or thread can get from `start` to its end, through `until` blocks too if they `watch`."""
+    reached, pending = set(), [start]
+    while pending:
+        pc = pending.pop()
+        instruction = code.instructions[pc]
+        if isinstance(instruction, ins.Return | ins.Exit):
+            return True
+        if pc not in reached and passable(instruction):
+            reached.add(pc)
+            pending += _successors(code, pc) + (_guards(instruction) if watch else [])
+    return False
+
+
+def _mark_live_variables(code: Code) -> None:
+    listing = code.instructions
+    successors = [_successors(code, pc) for pc in range(len(listing))]
+    reads = [
+        {part.slot for term in each.terms for part in parts(term) if isinstance(part, Variable)} for each in listing
+    ]
+    changed = True
+    while changed:
+        changed = False
+        for pc, instruction in reversed(list(enumerate(listing))):
+            kept = frozenset[int]().union(*(listing[after].live for after in successors[pc])) - {instruction.result}
+            kept = kept.union(*(listing[aside].live for aside in _asides(code, instruction)))
+            live = kept | reads[pc]
+            if isinstance(instruction, ins.Fork):
+                live |= listing[instruction.body.pc].live - {instruction.element}
+            if isinstance(instruction, ins.Choose) and instruction.default:
+                live |= listing[instruction.default.pc].live
+            changed |= (live, kept) != (instruction.live, instruction.kept)
+            instruction.live, instruction.kept = live, kept

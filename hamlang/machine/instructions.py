@@ -1,0 +1,152 @@
+"""A machine as a flat list of instructions, so that a thread's position is one number for each call on its stack."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from hamlang.errors import Place
+from hamlang.machine.terms import Term
+from hamlang.syntax import Expression
+from hamlang.tiling import Tiling
+from hamlang.vocabulary import Action
+
+
+@dataclass(eq=False)
+class Label:
+    pc: int = -1
+
+
+@dataclass(eq=False)
+class Instruction:
+    place: Place
+    terms: tuple[Term, ...] = field(default=(), kw_only=True)  # what it evaluates, in order
+    result: int | None = field(default=None, kw_only=True)  # the slot that it assigns
+
+    # Lowering fills these in from the blocks around the instruction.
+    guards: tuple[Label, ...] = field(default=(), init=False)  # the asides of `until` blocks, outermost first
+    in_loop: bool = field(default=False, init=False)
+
+    # Liveness fills these in.
+    live: frozenset[int] = field(default=frozenset(), init=False)  # slots that are read here or later
+    kept: frozenset[int] = field(default=frozenset(), init=False)  # those that are read later
+
+
+@dataclass(eq=False)
+class Assign(Instruction):
+    counts: bool = False  # it updates a variable from itself, in a loop
+
+
+@dataclass(eq=False)
+class Branch(Instruction):
+    otherwise: Label
+
+
+@dataclass(eq=False)
+class Jump(Instruction):
+    target: Label
+
+
+@dataclass(eq=False)
+class Repeat(Jump):
+    """The jump back that ends a turn of a loop."""
+
+
+@dataclass(eq=False)
+class Call(Instruction):
+    callee: Code
+
+
+@dataclass(eq=False)
+class Return(Instruction):
+    pass
+
+
+@dataclass(eq=False)
+class Act(Instruction):
+    action: Action
+
+
+@dataclass(eq=False)
+class Choose(Instruction):
+    """Goes to one of `targets`. With none, it assigns an element of the list that is its term."""
+
+    label: str
+    targets: tuple[Label, ...]
+    texts: tuple[str, ...]  # the alternatives as written
+    default: Label | None  # an aside that reports the default: its position, or the element
+
+
+@dataclass(eq=False)
+class Fork(Instruction):
+    """Starts a thread at `body` for each element of its term, with the element in `element`, and waits for them."""
+
+    body: Label
+    element: int
+    may_idle: bool = True  # a thread can finish without acting
+
+
+@dataclass(eq=False)
+class Exit(Instruction):
+    """Ends a thread that a fork started."""
+
+
+@dataclass(eq=False)
+class Print(Instruction):
+    pass
+
+
+@dataclass(eq=False)
+class Fail(Instruction):
+    """A failed `assert`, with its message if it has one."""
+
+
+# An *aside* is code that looks at a frame without moving it: an `until` condition, a `given` line or a default.
+# It runs in a copy of that frame, on top of the stack, and so can call helper machines like any other code.
+
+
+@dataclass(eq=False)
+class Enter(Instruction):
+    """Where an aside waits for its turn."""
+
+
+@dataclass(eq=False)
+class Leave(Instruction):
+    pass
+
+
+@dataclass(eq=False)
+class Abandon(Instruction):
+    """Drops every frame above the one that this aside looks at, and sends that one to `target`."""
+
+    target: Label
+
+
+@dataclass(eq=False)
+class Report(Instruction):
+    """The values of a `given` line: first the keys, then the reals of each tiling."""
+
+    tilings: tuple[Tiling, ...]
+    sources: tuple[Expression, ...]
+
+
+@dataclass(eq=False)
+class ReportDefault(Instruction):
+    pass
+
+
+@dataclass(eq=False)
+class Halt(Instruction):
+    """Lies under asides that must not move the thread on."""
+
+
+@dataclass(eq=False, repr=False)
+class Code:
+    """One machine. Its slots hold the parameters, then the other variables; temporaries have no name."""
+
+    name: str
+    slots: list[str] = field(default_factory=list)
+    instructions: list[Instruction] = field(default_factory=list)
+    given: Label | None = None
+    given_after: Label | None = None
+    halt: Label = field(default_factory=Label)
+    can_return: bool = True

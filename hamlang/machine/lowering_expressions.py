@@ -1,0 +1,193 @@
+"""From expressions to terms. Whatever acts, chooses or calls a machine is taken out into instructions of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
+
+from hamlang import syntax
+from hamlang.checked import Checked
+from hamlang.errors import Place
+from hamlang.machine import instructions as ins
+from hamlang.machine.instructions import Code, Label
+from hamlang.machine.terms import Apply, Compound, Lazy, Sense, Term, Variable
+from hamlang.operators import FUNCTIONS
+from hamlang.spelling import spell
+from hamlang.vocabulary import THREAD_SENSORS, Sensor
+
+
+class ExpressionLowering:
+    def __init__(self, checked: Checked, codes: Mapping[str, Code], code: Code) -> None:
+        self.checked, self.codes, self.code = checked, codes, code
+        vocabulary = checked.vocabulary
+        self.sensors = {(call.name, len(call.parameters)): call for call in (*vocabulary.sensors, *THREAD_SENSORS)}
+        self.actions = {(call.name, len(call.parameters)): call for call in vocabulary.actions}
+        self.named_slots = {name: slot for slot, name in enumerate(code.slots)}
+        self.guards: tuple[Label, ...] = ()
+        self.in_loop = False
+        self.asides: list[tuple[Label, Place, Callable[[], None]]] = []
+
+    def emit(self, instruction: ins.Instruction) -> None:
+        instruction.guards, instruction.in_loop = self.guards, self.in_loop
+        self.code.instructions.append(instruction)
+
+    def mark(self, label: Label) -> None:
+        label.pc = len(self.code.instructions)
+
+    def slot(self, name: str) -> int:
+        if name not in self.named_slots:
+            self.named_slots[name] = len(self.code.slots)
+            self.code.slots.append(name)
+        return self.named_slots[name]
+
+    def temporary(self) -> Variable:
+        self.code.slots.append("")
+        return Variable(len(self.code.slots) - 1)
+
+    def hold(self, term: Term, place: Place, into: Variable | None = None) -> Variable:
+        """Evaluates the term now, into a temporary."""
+        into = into or self.temporary()
+        self.emit(ins.Assign(place, terms=(term,), result=into.slot))
+        return into
+
+    def aside(self, place: Place, body: Callable[[], None]) -> Label:
+        """The entry of an aside, which is emitted after the machine's own code."""
+        self.asides.append((Label(), place, body))
+        return self.asides[-1][0]
+
+    def emit_asides(self) -> None:
+        for entry, place, body in self.asides:
+            self.mark(entry)
+            self.emit(ins.Enter(place))
+            body()
+            self.emit(ins.Leave(place))
+
+    def has_effect(self, expression: syntax.Expression) -> bool:
+        return any(
+            isinstance(node, syntax.Choose)
+            or (isinstance(node, syntax.Call) and node.name not in FUNCTIONS and not self.sensor_of(node))
+            for node in syntax.walk(expression)
+        )
+
+    def sensor_of(self, call: syntax.Call) -> Sensor | None:
+        return self.sensors.get((call.name, len(call.arguments)))
+
+    def terms(self, expressions: Sequence[syntax.Expression]) -> tuple[Term, ...]:
+        """Terms that keep the order from left to right: one that an effect follows is evaluated before that."""
+        last_effect = max((index for index, each in enumerate(expressions) if self.has_effect(each)), default=0)
+        terms = []
+        for index, expression in enumerate(expressions):
+            term = self.term(expression)
+            terms.append(
+                self.hold(term, expression.place) if index < last_effect and isinstance(term, Compound) else term
+            )
+        return tuple(terms)
+
+    def term(self, expression: syntax.Expression) -> Term:
+        place = expression.place
+        match expression:
+            case syntax.Literal(value=value):
+                return value
+            case syntax.Name(name=name):
+                return self.checked.constants[name] if name in self.checked.constants else Variable(self.slot(name))
+            case syntax.Operation(operator=operator, operands=operands):
+                return Apply(self.terms(operands), operator, place)
+            case syntax.Chain():
+                return self.chain(expression)
+            case syntax.Logical(operator=operator, left=left, right=right):
+                if not self.has_effect(right):
+                    return Lazy((self.term(left), self.term(right)), operator)
+                first = self.hold(self.term(left), place)
+                arms: list[Callable[[], Term]] = [partial(self.term, right), lambda: first]
+                return self.either(first, arms if operator == "and" else arms[::-1], left.place)
+            case syntax.Conditional(condition=condition, if_true=if_true, if_false=if_false):
+                if not (self.has_effect(if_true) or self.has_effect(if_false)):
+                    return Lazy((self.term(condition), self.term(if_true), self.term(if_false)), "if")
+                arms = [partial(self.term, if_true), partial(self.term, if_false)]
+                return self.either(self.term(condition), arms, condition.place)
+            case syntax.Call():
+                return self.call(expression)
+            case syntax.Choose():
+                return self.choose(expression)
+
+    def either(self, condition: Term, arms: Sequence[Callable[[], Term]], place: Place) -> Variable:
+        """The first arm's value if the condition holds, else the second's. Only that arm runs."""
+        starts = (Label(), Label())
+        self.emit(ins.Branch(place, starts[1], terms=(condition,)))
+        return self.arms(starts, arms, place)
+
+    def arms(self, starts: Sequence[Label], arms: Sequence[Callable[[], Term]], place: Place) -> Variable:
+        result, end = self.temporary(), Label()
+        for start, arm in zip(starts, arms, strict=True):
+            self.mark(start)
+            self.hold(arm(), place, into=result)
+            self.emit(ins.Jump(place, end))
+        self.mark(end)
+        return result
+
+    def chain(self, chain: syntax.Chain) -> Term:
+        place = chain.place
+        if not self.has_effect(chain):
+            terms = self.terms(chain.operands)
+            pairs: list[Term] = [Apply(terms[at : at + 2], name, place) for at, name in enumerate(chain.operators)]
+            return reduce(lambda left, right: Lazy((left, right), "and"), pairs)
+        result, end = self.temporary(), Label()
+        left = self.hold(self.term(chain.operands[0]), place)
+        for operator, operand in zip(chain.operators, chain.operands[1:], strict=True):
+            right = self.hold(self.term(operand), place)
+            self.hold(Apply((left, right), operator, place), place, into=result)
+            self.emit(ins.Branch(place, end, terms=(result,)))
+            left = right
+        self.mark(end)
+        return result
+
+    def call(self, call: syntax.Call) -> Term:
+        place, terms = call.place, self.terms([*call.arguments, *(keyword.value for keyword in call.keywords)])
+        if callee := self.codes.get(call.name):
+            if call.keywords:
+                by_name = {
+                    keyword.name: term
+                    for keyword, term in zip(call.keywords, terms[len(call.arguments) :], strict=True)
+                }
+                terms = (
+                    *terms[: len(call.arguments)],
+                    *map(by_name.get, callee.slots[len(call.arguments) : len(terms)]),
+                )
+            result = self.temporary()
+            self.emit(ins.Call(place, callee, terms=terms, result=result.slot))
+            return result
+        if sensor := self.sensor_of(call):
+            return Sense(terms, sensor, place)
+        if call.name in FUNCTIONS:
+            return Apply(terms, call.name, place)
+        action = self.actions.get((call.name, len(terms)))
+        self.emit(ins.Act(place, action, terms=terms) if action else ins.Print(place, terms=terms))
+        return None
+
+    def choose(self, choose: syntax.Choose) -> Term:
+        place, alternatives = choose.place, choose.alternatives
+        label = choose.label or f"{self.code.name}:{place.line}"
+        default = None
+        if choose.default:
+            default = self.aside(choose.default.place, partial(self.report_default, choose.default, alternatives))
+        if len(alternatives) == 1:
+            elements, result = Apply((self.term(alternatives[0]),), "elements", place), self.temporary()
+            self.emit(ins.Choose(place, label, (), (), default, terms=(elements,), result=result.slot))
+            return result
+        targets = tuple(Label() for _ in alternatives)
+        self.emit(ins.Choose(place, label, targets, tuple(map(spell, alternatives)), default))
+        return self.arms(targets, [partial(self.term, alternative) for alternative in alternatives], place)
+
+    def report_default(self, default: syntax.Expression, alternatives: Sequence[syntax.Expression]) -> None:
+        term = self.term(default) if len(alternatives) == 1 else self.position(default, alternatives)
+        self.emit(ins.ReportDefault(default.place, terms=(term,)))
+
+    def position(self, default: syntax.Expression, alternatives: Sequence[syntax.Expression]) -> Term:
+        """Which alternative the default is: by its spelling where that tells, and otherwise by its value."""
+        if default in alternatives:
+            return alternatives.index(default)
+        if isinstance(default, syntax.Conditional):
+            arms = [partial(self.position, arm, alternatives) for arm in (default.if_true, default.if_false)]
+            return self.either(self.term(default.condition), arms, default.place)
+        value, *values = self.terms([default, *alternatives])
+        return Apply((value, Apply(tuple(values), "list", default.place)), "position", default.place)

@@ -1,0 +1,35 @@
+"""Terms as a program would spell them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hamlang.machine.terms import Apply, Lazy, Sense, Term, Unknown
+from hamlang.spelling import Spelled, call, literal, operation
+
+_CHECKS = ("elements", "unpack", "whole")  # These pass their operand on, and the user did not write them.
+
+
+@dataclass(frozen=True)
+class Placeholder(Unknown):
+    """A name that stands in a term for a value that is not shown."""
+
+    name: str
+
+
+def spell_term(term: Term) -> str:
+    return _spelled(term).text
+
+
+def _spelled(term: Term) -> Spelled:
+    match term:
+        case Sense(sensor=sensor, operands=operands):
+            return call(sensor.name, [*map(_spelled, operands)])
+        case Apply(operator=operator, operands=operands) | Lazy(operator=operator, operands=operands):
+            return _spelled(operands[0]) if operator in _CHECKS else operation(operator, [*map(_spelled, operands)])
+        case tuple():
+            return operation("list", [*map(_spelled, term)])
+        case Unknown():
+            assert isinstance(term, Placeholder)
+            return Spelled(term.name)
+    return literal(term)

@@ -1,0 +1,98 @@
+"""A thread's call stack: an immutable value, so that it can be compared, cached and looked ahead from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from hamlang.machine import instructions as ins
+from hamlang.machine.instructions import Code, Label
+from hamlang.machine.terms import Register, Term, Unknown
+from hamlang.values import Named, exact
+
+
+class Frame(NamedTuple):
+    code: Code
+    pc: int
+    values: tuple[Term, ...]  # by slot: a value or a register; None if the variable is not live
+    base: int = 0  # the register of slot 0
+    owner: int = -1  # in an aside, the depth of the frame that it looks at
+
+    @property
+    def instruction(self) -> ins.Instruction:
+        return self.code.instructions[self.pc]
+
+    def keeping(self, slots: frozenset[int]) -> Frame:
+        return self._replace(values=tuple(value if slot in slots else None for slot, value in enumerate(self.values)))
+
+    def setting(self, slot: int, value: Term) -> Frame:
+        return self._replace(values=(*self.values[:slot], value, *self.values[slot + 1 :]))
+
+
+Stack: TypeAlias = tuple[Frame, ...]
+
+
+def start(code: Code) -> Stack:
+    return (Frame(code, 0, (None,) * len(code.slots)),)
+
+
+def moved(stack: Stack, pc: int) -> Stack:
+    return (*stack[:-1], stack[-1]._replace(pc=pc))
+
+
+def tidied(stack: Stack) -> Stack:
+    """The stack with its live variables only. The frames below the top were tidied when they were suspended."""
+    return (*stack[:-1], stack[-1].keeping(stack[-1].instruction.live))
+
+
+def suspended(stack: Stack) -> Stack:
+    """The stack with only what is needed once its present instruction has read its terms."""
+    return (*stack[:-1], stack[-1].keeping(stack[-1].instruction.kept))
+
+
+def pushed(stack: Stack, code: Code, pc: int, values: tuple[Term, ...], owner: int = -1) -> Stack:
+    return (*stack, Frame(code, pc, values, stack[-1].base + len(stack[-1].values), owner))
+
+
+def with_asides(stack: Stack, under: Stack, asides: list[tuple[int, Label]]) -> Stack:
+    """`under`, with these asides on the frames of `stack` waiting on top of it, the first to run first."""
+    for depth, entry in reversed(asides):
+        frame = stack[depth]._replace(pc=entry.pc)
+        under = pushed(under, frame.code, entry.pc, frame.keeping(frame.instruction.live).values, depth)
+    return under
+
+
+def guards(stack: Stack) -> list[tuple[int, Label]]:
+    """The `until` conditions that this thread watches, outermost first. Those around its fork are its parent's."""
+    forks = [depth for depth, frame in enumerate(stack[:-1]) if isinstance(frame.instruction, ins.Fork)]
+    own = range(forks[-1] + 1 if forks else 0, len(stack))
+    return [(depth, guard) for depth in own for guard in stack[depth].instruction.guards]
+
+
+def mapped(stack: Stack, change: Callable[[Term], Term]) -> Stack:
+    return tuple(frame._replace(values=tuple(map(change, frame.values))) for frame in stack)
+
+
+def registers(stack: Stack) -> Iterator[Register]:
+    return (value for frame in stack for value in frame.values if isinstance(value, Register))
+
+
+def exact_key(stack: Stack) -> Hashable:
+    """Equal for two stacks that will do the very same, down to what they print."""
+    return _key(stack, lambda value: value if isinstance(value, Unknown) else exact(value))
+
+
+def state_key(stack: Stack) -> Hashable:
+    """Equal for two stacks in the same machine state."""
+    return _key(stack, identity)
+
+
+def identity(value: Term) -> Hashable:
+    """Equal for two values that count as the same alternative or key: a constant and its number, but not 1 and 1.0."""
+    if isinstance(value, tuple):
+        return tuple(map(identity, value))
+    return value if isinstance(value, Unknown) else exact(int(value) if isinstance(value, Named) else value)
+
+
+def _key(stack: Stack, of_value: Callable[[Term], Hashable]) -> Hashable:
+    return tuple((frame.code, frame.pc, frame.owner, *map(of_value, frame.values)) for frame in stack)

@@ -1,0 +1,79 @@
+"""Values as compiled code holds them: a tag and 64 bits."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable, Mapping
+
+from hamlang.errors import HamError
+from hamlang.values import Named, Value
+from runtime import limits
+from runtime.native import Rows, Struct
+
+LIST, SYMBOL, REAL, BOOLEAN, INTEGER = range(5)
+"""In this order, so that `tag >= REAL` means a number and `tag >= BOOLEAN` an integer. Named constants follow."""
+
+FALSE_SYMBOLS = (None, "")
+
+_REAL, _BITS = struct.Struct("d"), struct.Struct("q")
+
+
+class Cell:
+    tag: int
+    bits: int  # a list's offset in the heap, a symbol's number, or the number itself
+
+
+class Heap(Struct):
+    """Lists: a cell whose bits are the length, then the elements. The engine has it emptied between steps when full."""
+
+    cells: Rows[Cell]
+    top: int
+
+
+class Codec:
+    """Turns values into cells and back."""
+
+    def __init__(self, constants: Mapping[str, Value], symbols: Iterable[str | None] = FALSE_SYMBOLS) -> None:
+        self.heap = Heap()
+        self.symbols = list(symbols)
+        self.named = list({value.name: value for value in constants.values() if isinstance(value, Named)}.values())
+        self._symbol_numbers = {symbol: number for number, symbol in enumerate(self.symbols)}
+        self._named_tags = {constant.name: tag for tag, constant in enumerate(self.named, INTEGER + 1)}
+
+    def encode(self, value: Value) -> tuple[int, int]:
+        if isinstance(value, Named):
+            return self._named_tags.get(value.name, INTEGER), int(value)
+        if isinstance(value, int):
+            return BOOLEAN if isinstance(value, bool) else INTEGER, int(value)
+        if isinstance(value, float):
+            return REAL, _BITS.unpack(_REAL.pack(value))[0]
+        if isinstance(value, tuple):
+            return LIST, self._store([(INTEGER, len(value)), *map(self.encode, value)])
+        if value not in self._symbol_numbers:
+            self._symbol_numbers[value] = len(self.symbols)
+            self.symbols.append(value)
+        return SYMBOL, self._symbol_numbers[value]
+
+    def decode(self, tag: int, bits: int) -> Value:
+        if tag >= INTEGER:
+            return bits if tag == INTEGER else self.named[tag - INTEGER - 1]
+        if tag == LIST:
+            cell = self.heap.cells.item
+            return tuple(self.decode(*cell(bits + 1 + position)) for position in range(cell(bits)[1]))
+        if tag == SYMBOL:
+            return self.symbols[bits]
+        return bool(bits) if tag == BOOLEAN else _REAL.unpack(_BITS.pack(bits))[0]
+
+    def decode_flat(self, words: list[int]) -> Value:
+        """Takes one value off the front of a key that the engine has flattened."""
+        tag, bits = words.pop(0), words.pop(0)
+        return tuple(self.decode_flat(words) for _ in range(bits)) if tag == LIST else self.decode(tag, bits)
+
+    def _store(self, cells: list[tuple[int, int]]) -> int:
+        heap, offset = self.heap, self.heap.top
+        if offset > limits.HEAP_CELLS:
+            raise HamError(f"the lists made between two actions are limited to {limits.HEAP_CELLS:,} elements in all")
+        heap.top += len(cells)
+        heap.grow("cells", heap.top)
+        vars(heap)["cells"][offset : heap.top] = cells
+        return offset

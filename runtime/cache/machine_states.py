@@ -1,0 +1,105 @@
+"""m: machine states under numbers that are saved with a run, and so do not depend on what the cache holds."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+from hamlang.errors import HamError
+from hamlang.machine import instructions as ins
+from hamlang.machine.instructions import Code
+from hamlang.machine.spelling import Placeholder, spell_term
+from hamlang.machine.stacks import Frame, Stack, identity, state_key
+from hamlang.machine.terms import Register, Term
+from hamlang.values import Named
+
+SENSED_REAL = Placeholder("<real>")
+"""Stands for a real that came from a sensor: such a value is no part of m."""
+
+
+class LimitError(HamError):
+    """The program is past one of the engine's limits, whichever alternative is chosen."""
+
+
+class MachineStates:
+    def __init__(self, stacks: Iterable[Stack] = ()) -> None:
+        self.stacks = list(stacks)
+        self._numbers = {state_key(stack): number for number, stack in enumerate(self.stacks)}
+
+    def number(self, stack: Stack) -> int:
+        number = self._numbers.setdefault(state_key(stack), len(self.stacks))
+        if number == len(self.stacks):
+            self.stacks.append(stack)
+        return number
+
+
+def without_reals(value: Any) -> Term:
+    if isinstance(value, tuple):
+        return tuple(map(without_reals, value))  # type: ignore[arg-type]
+    return SENSED_REAL if isinstance(value, float) else value
+
+
+def describe(stack: Stack) -> str:
+    """As in "Top > Get > Navigate(target=2, way=North)". Unnamed values, such as a loop's count, are `$` and a number."""
+    return " > ".join(map(_describe, stack))
+
+
+def _describe(frame: Frame) -> str:
+    variables = [
+        f"{name or f'${slot}'}={spell_term(value)}"
+        for slot, (name, value) in enumerate(zip(frame.code.slots, frame.values, strict=False))
+        if value is not None
+    ]
+    return f"{frame.code.name}({', '.join(variables)})" if variables else frame.code.name
+
+
+def too_many(stacks: Sequence[Stack], limit: str) -> LimitError:
+    """The error for a program with too many states, which names the variable with the most values."""
+    values: defaultdict[tuple[Code, int], set[Hashable]] = defaultdict(set)
+    for stack in stacks[-10_000:]:
+        for frame in stack:
+            for slot, value in enumerate(frame.values):
+                values[frame.code, slot].add(identity(value))
+    code, slot = max(values, key=lambda variable: len(values[variable]))
+    writes = [each for each in code.instructions if each.result == slot] or code.instructions
+    place = max(writes, key=lambda each: isinstance(each, ins.Assign) and each.counts).place
+    what = f"'{code.slots[slot]}'" if code.slots[slot] else "this value"
+    advice = "every live variable is part of the machine state, so keep it within a small range"
+    return LimitError(f"{what} in {code.name} keeps taking new values, past the limit of {limit}; {advice}", place)
+
+
+def to_json(stack: Stack) -> list[Any]:
+    return [[frame.code.name, frame.pc, frame.base, *map(value_to_json, frame.values)] for frame in stack]
+
+
+def from_json(frames: list[Any], codes: Mapping[str, Code]) -> Stack:
+    return tuple(
+        Frame(codes[name], pc, tuple(map(value_from_json, values)), base) for name, pc, base, *values in frames
+    )
+
+
+def value_to_json(value: Term) -> Any:
+    match value:
+        case tuple():
+            return [*map(value_to_json, value)]
+        case Named():
+            return {"named": [int(value), value.name]}
+        case float():
+            return {"real": repr(value)}  # JSON has no infinity.
+        case Register():
+            return {"register": value.index}
+    return {"sensed": None} if value is SENSED_REAL else value
+
+
+def value_from_json(value: Any) -> Any:
+    match value:
+        case list():
+            return tuple(map(value_from_json, value))
+        case {"named": [number, name]}:
+            return Named(number, name)
+        case {"real": text}:
+            return float(text)
+        case {"register": index}:
+            return Register(index)
+    return SENSED_REAL if isinstance(value, dict) else value

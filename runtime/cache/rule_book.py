@@ -1,0 +1,167 @@
+"""The rules that users see, read off the graph's paths from choice to choice."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from hamlang.machine import instructions as ins
+from hamlang.machine.interpreter import Passage
+from hamlang.machine.spelling import Placeholder, spell_term
+from hamlang.machine.stacks import Stack, mapped, suspended
+from hamlang.machine.terms import Apply, Compound, Register, Sense, Term, Unknown, parts, rewrite
+from hamlang.values import Value, show
+from runtime.cache import graph as g
+from runtime.cache.builder import Builder, tested
+from runtime.cache.machine_states import describe
+from runtime.rules import Case, Condition, Point, Rule
+
+_LONGEST_TERM = 60
+"""A variable whose expression has more parts than this is shown by name, or a loop could double it at every turn."""
+
+
+@dataclass(frozen=True)
+class Transition:
+    """An internal transition as the engine counted it."""
+
+    start_node: int
+    start: Stack
+    alternative: Value  # its position, or the element
+    edge: int
+    outcomes: Sequence[int]
+    end: Stack
+    hits: int
+
+
+def rules_of(builder: Builder, transitions: Iterable[Transition], earlier: Iterable[Rule]) -> list[Rule]:
+    """One rule for each path, most hits first, with the hits of `earlier` rules added in."""
+    hits: defaultdict[Case, Counter[Case]] = defaultdict(Counter)
+    for rule in earlier:
+        hits[replace(rule.general, hits=0)].update({replace(case, hits=0): case.hits for case in rule.cases})
+    for transition in transitions:
+        general, case = _Path(builder, transition).cases()
+        hits[general][case] += transition.hits
+
+    def order(case: Case) -> tuple[int, str]:
+        return -case.hits, repr(case)
+
+    rules = [
+        Rule(
+            replace(general, hits=cases.total()),
+            tuple(sorted((replace(case, hits=n) for case, n in cases.items()), key=order)),
+        )
+        for general, cases in hits.items()
+    ]
+    return sorted(rules, key=lambda rule: order(rule.general))
+
+
+class _Path:
+    """Follows a transition through the graph, putting in place of each register the expression that filled it."""
+
+    def __init__(self, builder: Builder, transition: Transition) -> None:
+        self.transition = transition
+        self.start = builder.events[transition.start_node].stack
+        self.meanings = _names(self.start)
+        self.seen: dict[str, Term] = {}  # the values that are known to have stood behind an expression
+        self.tests: list[tuple[Term, bool, ins.Instruction]] = []
+        self._note_values(self._explained(self.start), transition.start)
+
+        choose = self.start[-1].instruction
+        assert isinstance(choose, ins.Choose)
+        self.choice = choose.texts[int(transition.alternative)] if choose.texts else show(transition.alternative)  # type: ignore[arg-type]
+        self.general_choice = self.choice
+        if builder.graph.nodes[transition.start_node].register:
+            assert choose.result is not None
+            self.general_choice = (
+                f"an element of {spell_term(self._meaning(builder.events[transition.start_node].terms[0]))}"
+            )
+            self.meanings[Register(self.start[-1].base + choose.result)] = Placeholder("<element>")
+            self.seen["<element>"] = transition.alternative
+
+        edge, outcomes = transition.edge, iter(transition.outcomes)
+        while (node := builder.graph.nodes[at := builder.graph.edges[edge]]).kind != g.CHOICE:
+            event, edge = builder.events[at], node.edges
+            if isinstance(event, Passage):
+                self._fill(event)
+            elif node.kind == g.TEST:
+                edge += (outcome := next(outcomes))
+                self.tests.append((self._meaning(tested(event)[0]), bool(outcome), event.instruction))
+        self.end = self._explained(builder.events[at].stack)
+        self._note_values(self.end, transition.end)
+
+    def cases(self) -> tuple[Case, Case]:
+        general = Case(_point(self._start_by_name()), self.general_choice, self._conditions(False), _point(self.end), 0)
+        return general, Case(
+            _point(self.transition.start), self.choice, self._conditions(True), _point(self.transition.end), 0
+        )
+
+    def _start_by_name(self) -> Stack:
+        names = _names(self.start)
+        return mapped(self.start, lambda value: names[value] if isinstance(value, Register) else value)
+
+    def _fill(self, event: Passage) -> None:
+        names, terms = _names(event.then), [*map(self._meaning, event.terms)]
+        for register, term in zip(event.registers, terms, strict=True):
+            self.meanings[register] = term if sum(1 for _ in parts(term)) <= _LONGEST_TERM else names[register]
+
+    def _meaning(self, term: Term) -> Term:
+        return rewrite(term, lambda part: self.meanings[part] if isinstance(part, Register) else _unpacked(part))
+
+    def _explained(self, stack: Stack) -> Stack:
+        return mapped(stack, self._meaning)
+
+    def _note_values(self, explained: Stack, filled: Stack) -> None:
+        for frame, values in zip(explained, filled, strict=True):
+            for term, value in zip(frame.values, values.values, strict=True):
+                if isinstance(term, Unknown) and not isinstance(value, Unknown):
+                    self.seen[spell_term(term)] = value
+
+    def _filled_in(self, part: Term) -> Term:
+        """Values stand for variables and for a sensor's arguments, but never for the reading that is tested."""
+        if isinstance(part, Placeholder):
+            return self.seen.get(part.name, part)
+        if isinstance(part, Compound):
+            known = self.seen if isinstance(part, Sense) else {}
+            operands = (known.get(spell_term(each), self._filled_in(each)) for each in part.operands)
+            return replace(part, operands=tuple(operands))
+        return part
+
+    def _conditions(self, filled: bool) -> tuple[Condition, ...]:
+        conditions = (
+            Condition(spell_term(self._filled_in(term) if filled else term), outcome, _line(instruction))
+            for term, outcome, instruction in self.tests
+        )
+        first: dict[tuple[str, bool], Condition] = {}
+        for condition in conditions:
+            first.setdefault((condition.predicate, condition.value), condition)
+        return tuple(first.values())
+
+
+def _unpacked(term: Term) -> Term:
+    """`[a, b][0]` as `a`: that is how a helper machine's several results arrive."""
+    match term:
+        case Apply(operator="unpack", operands=(whole, _)):
+            return whole
+        case Apply(operator="index", operands=(Apply(operator="list", operands=elements), int(position))):
+            return elements[position] if -len(elements) <= position < len(elements) else term
+    return term
+
+
+def _names(stack: Stack) -> dict[Register, Term]:
+    return {
+        value: Placeholder(frame.code.slots[slot] or f"${slot}")
+        for frame in stack
+        for slot, value in enumerate(frame.values)
+        if isinstance(value, Register)
+    }
+
+
+def _point(stack: Stack) -> Point:
+    choose = stack[-1].instruction
+    assert isinstance(choose, ins.Choose)
+    return Point(choose.label, stack[-1].code.name, _line(choose), describe(suspended(stack)))
+
+
+def _line(instruction: ins.Instruction) -> str:
+    return f"{instruction.place.source.name}:{instruction.place.line}"

@@ -1,0 +1,50 @@
+"""A running domain as plain Python sees it: values in, values out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from hamlang.values import Value
+from hamlang.vocabulary import Action, Sensor, Signature
+from runtime.domains.contract import Environment
+from runtime.domains.kernel import IDLE, Port
+from runtime.native.random import Stream
+
+
+def in_python(call: Signature) -> bool:
+    """Whether its arguments or its result are more than a port's numbers can carry."""
+    return any(each.kind is object for each in call.parameters) or (isinstance(call, Sensor) and call.returns is object)
+
+
+class Driver:
+    def __init__(self, environment: Environment, random: Stream) -> None:
+        self.kernel, self.port = environment.open(), Port(environment, random)
+        vocabulary = environment.vocabulary
+        self._numbers: dict[Signature, int] = {
+            call: number for calls in (vocabulary.sensors, vocabulary.actions) for number, call in enumerate(calls)
+        }
+
+    def reset(self) -> None:
+        self.kernel.reset(self.kernel.state, self.port)
+
+    def sense(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
+        kernel, port = self.kernel, self.port
+        if in_python(sensor):
+            assert kernel.sense_value, f"{sensor.name} needs the kernel's sense_value"
+            return kernel.sense_value(self._numbers[sensor], effector, arguments)
+        port.effector, port.arguments[: len(arguments)] = effector, arguments
+        length = kernel.sense(kernel.state, port, self._numbers[sensor])
+        return tuple(port.elements[:length].tolist()) if sensor.returns is list else sensor.returns(port.reading)
+
+    def command(self, effector: int, action: Action, arguments: tuple[Value, ...]) -> None:
+        self.port.actions[effector], self.port.action_values[effector] = self._numbers[action], arguments
+        if not in_python(action):
+            self.port.action_arguments[effector, : len(arguments)] = arguments
+
+    def step(self, actions: Mapping[int, tuple[Action, tuple[Value, ...]]]) -> tuple[float, int]:
+        """The reward, and whether the episode goes on. An effector with no action is idle."""
+        self.port.actions[:] = IDLE
+        for effector, (action, arguments) in actions.items():
+            self.command(effector, action, arguments)
+        outcome = self.kernel.step(self.kernel.state, self.port)
+        return self.port.reward, outcome

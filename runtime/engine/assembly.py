@@ -1,0 +1,107 @@
+"""Putting an engine together from a program, a domain and a learner."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from hamlang import limits
+from hamlang.tiling import Tiling
+from runtime import limits as engine_limits
+from runtime.cache.cells import Heap
+from runtime.cache.graph import Graph
+from runtime.domains.contract import Environment
+from runtime.domains.driver import Driver
+from runtime.engine import evaluator, keys, lookahead, offer, threads, walk
+from runtime.engine.callbacks import Callbacks
+from runtime.engine.host import SMALLEST_HEAP
+from runtime.engine.state import Engine, Numbering, Progress
+from runtime.learners.contract import Needs, Policy
+from runtime.learners.decision import WHOLE_STATE, Decision
+from runtime.native.interner import Interner
+from runtime.native.random import Stream
+
+
+class TilingTable:
+    """Numbers tilings in the decision's arrays, the domain's own first."""
+
+    def __init__(self, decision: Decision, state: Sequence[Tiling]) -> None:
+        self._decision, self._tilings, self._axes = decision, 0, 0
+        self.add = cache(self._add)
+        decision.grow("parts", 1)
+        decision.grow("reals", sum(len(tiling.bins) for tiling in state))
+        decision.parts[WHOLE_STATE] = (0, self.add(tuple(state)), len(state), 0)
+
+    def _add(self, tilings: tuple[Tiling, ...]) -> int:
+        decision, first = self._decision, self._tilings
+        for tiling in tilings:
+            decision.grow("tilings", self._tilings + 1)
+            decision.tilings[self._tilings] = (self._axes, self._axes + len(tiling.bins), tiling.tilings)
+            self._tilings += 1
+            for low, high, bins in zip(tiling.low, tiling.high, tiling.bins, strict=True):
+                decision.grow("axes", self._axes + 1)
+                decision.axes[self._axes] = (low, bins / (high - low), bins)
+                self._axes += 1
+        return first
+
+
+def new_decision(environment: Environment, random: Stream, frozen: bool) -> Decision:
+    decision = Decision(
+        random=random,
+        frozen=frozen,
+        shares=np.zeros(environment.effectors),
+        shared=environment.shares_reward,
+        view_starts=[0, 1],
+        view_parts=[WHOLE_STATE],
+    )
+    decision.grow("runners", environment.effectors)
+    return decision
+
+
+def new_engine(
+    environment: Environment, driver: Driver, needs: Needs, decision: Decision, graph: Graph, heap: Heap
+) -> Engine:
+    interners: dict[str, Any] = {name: Interner() for name in ("situation_numbers", "menu_numbers", "case_numbers")}
+    engine = Engine(
+        graph=graph,
+        heap=heap,
+        port=driver.port,
+        decision=decision,
+        numbering=Numbering(options=Interner(), keys=Interner(), discovered=Interner()),
+        progress=Progress(),
+        evaluate=evaluator.evaluate.address,
+        walk=walk.walk.address,
+        locate=keys.locate.address,
+        expand=lookahead.expand.address,
+        offer=offer.offer.address,
+        settle=threads.settle.address,
+        max_steps=environment.max_steps,
+        untiled=environment.state_space.untiled is not None,
+        state_reals=environment.state_space.features,
+        short_circuit=needs.short_circuit,
+        needs_state=needs.state,
+        gamma=needs.gamma,
+        bootstraps=needs.bootstraps,
+        most_turns=limits.LOOP_TURNS,
+        heap_room=SMALLEST_HEAP,
+        owners=np.zeros(environment.effectors),
+        last_visits=np.zeros(environment.effectors),
+        flattening=np.zeros(2 * limits.LIST_NESTING + 2),
+        outcomes=np.zeros(engine_limits.RULE_CONDITIONS + 1),
+        **interners,
+    )
+    engine.grow("default", 1)
+    return engine
+
+
+def connect(engine: Engine, callbacks: Callbacks, driver: Driver, policy: Policy) -> None:
+    kernel = driver.kernel
+    engine.domain, engine.learner = kernel.state.address, policy.state.address
+    engine.reset = callbacks.address(kernel.reset, kernel.state, driver.port)
+    engine.step = callbacks.address(kernel.step, kernel.state, driver.port)
+    engine.observe = callbacks.address(kernel.observe, kernel.state, driver.port)
+    engine.sense = callbacks.address(kernel.sense, kernel.state, driver.port, numbers=1)
+    engine.decide = callbacks.address(policy.decide, policy.state, engine.decision)

@@ -1,0 +1,35 @@
+"""Python functions as addresses that compiled code can call."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from runtime.engine.state import FAULT, Engine
+from runtime.native import Entry, Struct
+
+
+class Callbacks:
+    """An exception cannot pass through compiled code. It waits here while that unwinds on FAULT."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._alive: list[Any] = []
+        self.exception: BaseException | None = None
+
+    def address(self, function: Callable[..., int], *structs: Struct, numbers: int = 0) -> int:
+        """Of an entry, or of a Python function that takes these structs and so many integers."""
+        if isinstance(function, Entry):
+            return function.address
+        skipped = len(structs)
+
+        def guarded(*arguments: int) -> int:
+            try:
+                return function(*structs, *arguments[skipped:])
+            except BaseException as exception:
+                self.exception, self._engine.fatal = exception, True
+                return FAULT
+
+        self._alive.append(ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (skipped + numbers))(guarded))
+        return ctypes.cast(self._alive[-1], ctypes.c_void_p).value or 0

@@ -1,0 +1,60 @@
+"""From cells to the numbers of situations, options and keys."""
+
+from __future__ import annotations
+
+from runtime.cache.cells import INTEGER, LIST, REAL, Cell
+from runtime.engine.operators import number
+from runtime.engine.state import FAULT, MEET, Engine, ask
+from runtime.native import compiled, entry, inlined
+from runtime.native.interner import MISSING, Interner, begin, find, intern, mixed, push
+
+
+@inlined
+def flatten(engine: Engine, table: Interner, cell: Cell, keep_reals: bool) -> int:
+    """Spells a value into a key. Returns a hash of the reals in it, and counts their fractions in the engine."""
+    if cell.tag != LIST and cell.tag != REAL:
+        push(table, min(cell.tag, INTEGER))
+        push(table, cell.bits)
+        return 0
+    return _flatten_any(engine, table, cell, keep_reals)
+
+
+@compiled
+def _flatten_any(engine: Engine, table: Interner, cell: Cell, keep_reals: bool) -> int:
+    cells, pending = engine.heap.cells, engine.flattening  # (next, end) for each list that is open
+    top = reals = 0
+    while True:
+        push(table, min(cell.tag, INTEGER))
+        if cell.tag == LIST:
+            push(table, cells[cell.bits].bits)
+            pending[top], pending[top + 1] = cell.bits + 1, cell.bits + 1 + cells[cell.bits].bits
+            top += 2
+        elif cell.tag == REAL:
+            push(table, cell.bits if keep_reals and number(cell) != 0 else 0)
+            reals = mixed(reals, cell.bits) | 1
+            engine.fractions += number(cell) % 1 != 0
+        else:
+            push(table, cell.bits)
+        while top and pending[top - 2] == pending[top - 1]:
+            top -= 2
+        if not top:
+            return reals
+        cell = cells[pending[top - 2]]
+        pending[top - 2] += 1
+
+
+@entry
+def locate(engine: Engine, thread: int, node: int) -> int:
+    """The thread's situation at this node, or FAULT. The hash of its reals is left in the thread."""
+    table, graph, reals = engine.situation_numbers, engine.graph, 0
+    begin(table)
+    push(table, node)
+    for at in range(graph.nodes[node].live, graph.nodes[node].live_end):
+        found = flatten(engine, table, engine.registers[thread, graph.live[at]], False)
+        if found:
+            reals = mixed(reals, found) | 1
+    engine.threads[thread].reals = reals
+    situation = find(table)
+    if situation != MISSING:
+        return situation
+    return FAULT if ask(engine, MEET, thread, node) == FAULT else intern(table)

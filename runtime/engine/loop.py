@@ -1,0 +1,189 @@
+"""The episode loop, which serves every learner and every domain."""
+
+from __future__ import annotations
+
+import math
+
+from hamlang import limits
+from runtime import episodes
+from runtime.cache import graph as g
+from runtime.domains import kernel
+from runtime.engine import state as requests
+from runtime.engine.lookahead import visit
+from runtime.engine.state import BEFORE_COMMIT, BEFORE_STEP, BETWEEN_EPISODES, FAULT, NOBODY, Engine, ask
+from runtime.engine.threads import TOP, after_step, start_top
+from runtime.learners import decision as moments
+from runtime.learners.decision import PAUSE, ancestor
+from runtime.native import call, entry, inlined, reserve
+
+REACHED, TIRED, PAUSED = range(3)
+"""Why `advance` returned, if not for a FAULT: a total was reached, its work is spent, or the learner asked."""
+
+
+@entry
+def advance(engine: Engine, total_episodes: int, total_steps: int, work: int) -> int:
+    """Goes on from wherever it last stopped, for at most `work` steps and starts of episodes."""
+    progress = engine.progress
+    for _ in range(work):
+        if progress.phase == BETWEEN_EPISODES:
+            if progress.episodes >= total_episodes:
+                return REACHED
+            if _begin_episode(engine) == FAULT:
+                return FAULT
+        elif progress.phase == BEFORE_STEP:
+            if progress.steps >= total_steps:
+                return REACHED
+            outcome = _step(engine)
+            if outcome == FAULT:
+                return FAULT
+            if outcome != kernel.GOES_ON:
+                if _end_episode(engine, episodes.TERMINATED if outcome == kernel.TERMINATED else episodes.TRUNCATED):
+                    return FAULT
+                continue
+        status = _run_to_actions(engine)
+        if status != REACHED:
+            return status
+        progress.phase = BEFORE_STEP
+        if engine.graph.nodes[engine.threads[TOP].node].kind == g.END and _end_episode(engine, episodes.RETURNED):
+            return FAULT
+    return TIRED
+
+
+@inlined
+def _begin_episode(engine: Engine) -> int:
+    if call(engine.reset, engine.domain, engine.port) < 0:
+        return FAULT
+    engine.progress.episode_steps, engine.progress.episode_reward = 0, 0.0
+    engine.decision.episode, engine.decision.first = engine.progress.episodes, True
+    _forget_rewards(engine)
+    start_top(engine)
+    return _begin_instant(engine)
+
+
+@inlined
+def _begin_instant(engine: Engine) -> int:
+    engine.visit_count = engine.decisions_this_step = 0
+    for effector in range(len(engine.last_visits)):
+        engine.last_visits[effector] = NOBODY
+    return ask(engine, requests.COLLECT, NOBODY, 0) if engine.heap.top > engine.heap_room else 0
+
+
+@inlined
+def _step(engine: Engine) -> int:
+    port, progress, decision = engine.port, engine.progress, engine.decision
+    outcome = call(engine.step, engine.domain, port)
+    if outcome < 0:
+        return FAULT
+    if not math.isfinite(port.reward):
+        return ask(engine, requests.NOT_FINITE, NOBODY, NOBODY)
+    progress.steps += 1
+    progress.episode_steps += 1
+    progress.episode_reward += port.reward
+    decision.reward += decision.discount * port.reward
+    if decision.shared:
+        for effector in range(len(port.shares)):
+            decision.shares[effector] += decision.discount * port.shares[effector]
+    decision.discount *= engine.gamma
+    decision.elapsed += 1
+    after_step(engine)
+    if _begin_instant(engine) == FAULT:
+        return FAULT
+    return kernel.TRUNCATED if outcome == kernel.GOES_ON and progress.episode_steps >= engine.max_steps else outcome
+
+
+@inlined
+def _run_to_actions(engine: Engine) -> int:
+    """Runs the threads, and has the learner decide, until none stands at a choice."""
+    choosing = call(engine.settle, engine) if engine.progress.phase != BEFORE_COMMIT else 1
+    while choosing > 0:
+        if engine.progress.phase != BEFORE_COMMIT:
+            engine.decisions_this_step += 1
+            if engine.decisions_this_step > limits.LOOP_TURNS:
+                return ask(engine, requests.ENDLESS_CHOICES, engine.decision.runners[0].thread, NOBODY)
+            if call(engine.offer, engine) == FAULT:
+                return FAULT
+            answer = _tell_learner(engine, moments.CHOOSE)
+            if answer != moments.DONE:
+                engine.progress.phase = BEFORE_COMMIT
+                return PAUSED if answer == PAUSE else FAULT
+        engine.progress.phase = BEFORE_STEP
+        choosing = _commit(engine)
+    return FAULT if choosing == FAULT else REACHED
+
+
+@inlined
+def _commit(engine: Engine) -> int:
+    """Makes the chains of choices that were picked, a round at a time. Returns what `settle` does."""
+    decision, depth, deeper, choosing = engine.decision, 0, True, 0
+    while deeper and choosing != FAULT:
+        depth, deeper = depth + 1, False
+        for index in range(decision.runner_count):
+            runner = decision.runners[index]
+            at = ancestor(decision, index, runner.pick, depth)
+            item = decision.items[at]
+            if item.depth < depth:
+                continue
+            deeper |= item.end > at + 1
+            own = engine.threads[runner.thread]
+            if depth > 1:
+                visit(engine, runner.thread, own.situation)
+            node = engine.graph.nodes[own.node]
+            own.edge, own.option, own.turns = node.edges + 1 + item.position, item.option, 0
+            if node.register:
+                if call(engine.evaluate, engine, runner.thread, node.code) == FAULT:
+                    return FAULT
+                own.edge = node.edges + 1
+                engine.registers[runner.thread, node.register] = engine.heap.cells[
+                    engine.stack[0].bits + 1 + item.position
+                ]
+        choosing = call(engine.settle, engine)
+    return choosing
+
+
+@inlined
+def _tell_learner(engine: Engine, moment: int) -> int:
+    engine.decision.moment = moment
+    answer = call(engine.decide, engine.learner, engine.decision)
+    if answer < 0:
+        return ask(engine, requests.LEARNER_FAILED, NOBODY, answer)
+    engine.decision.first = False
+    _forget_rewards(engine)
+    return answer
+
+
+@inlined
+def _forget_rewards(engine: Engine) -> None:
+    decision = engine.decision
+    decision.elapsed, decision.discount, decision.reward = 0, 1.0, 0.0
+    if decision.shared:
+        for effector in range(len(decision.shares)):
+            decision.shares[effector] = 0.0
+
+
+@inlined
+def _end_episode(engine: Engine, ending: int) -> bool:
+    """Returns whether there was a fault."""
+    progress, moment = engine.progress, moments.ENDED
+    if ending == episodes.TRUNCATED and engine.bootstraps and not engine.decision.frozen:
+        moment = _look_past_the_end(engine)
+    if engine.fatal or _tell_learner(engine, moment) == FAULT:
+        return True
+    reserve(engine, "log", engine.logged + 1)
+    episode = engine.log[engine.logged]
+    episode.steps, episode.reward, episode.ending = progress.episode_steps, progress.episode_reward, ending
+    engine.logged += 1
+    progress.episodes += 1
+    progress.phase = BETWEEN_EPISODES
+    return False
+
+
+@inlined
+def _look_past_the_end(engine: Engine) -> int:
+    """Runs the program on in silence, to see what a truncated episode would have been worth."""
+    engine.looking, engine.trail_top = True, 0
+    choosing = call(engine.settle, engine)
+    has_choice = choosing > 0 and call(engine.offer, engine) != FAULT
+    engine.looking = False
+    if choosing == 0 and engine.graph.nodes[engine.threads[TOP].node].kind == g.END:
+        return moments.ENDED
+    return moments.LAST_CHOICE if has_choice else moments.STRANDED

@@ -1,0 +1,170 @@
+"""Laying out a joint choice for the learner: the state, the threads in their order, and their menus."""
+
+from __future__ import annotations
+
+import math
+
+from runtime.cache import graph as g
+from runtime.engine import state as requests
+from runtime.engine.lookahead import EXIT, NOTHING, add_item, visit
+from runtime.engine.state import FAULT, NOBODY, Engine, ask
+from runtime.learners.decision import WHOLE_STATE
+from runtime.native import call, compiled, entry, inlined, reserve
+from runtime.native.interner import begin, intern, push
+
+
+@entry
+def offer(engine: Engine) -> int:
+    """Fills in the decision. Returns 0 or FAULT."""
+    decision = engine.decision
+    if engine.needs_state and _observe(engine) == FAULT:
+        return FAULT
+    _line_up(engine)
+    engine.decisions += 1
+    engine.view_count, engine.part_count, engine.real_count = 1, 1, engine.state_reals
+    decision.grouped, exits = False, False
+    for index in range(decision.runner_count):
+        runner = decision.runners[index]
+        runner.first_view = engine.first_view = engine.view_count
+        runner.menu = _menu(engine, runner.thread, runner.choosing)
+        if runner.menu == FAULT:
+            return FAULT
+        exits |= decision.menus[runner.menu].has_exit
+    return _group(engine) if exits else 0
+
+
+@inlined
+def _observe(engine: Engine) -> int:
+    port, decision = engine.port, engine.decision
+    if call(engine.observe, engine.domain, port) < 0:
+        return FAULT
+    if len(port.key) == 1:
+        decision.parts[WHOLE_STATE].key = port.key[0]
+    elif len(port.key) > 1:
+        begin(engine.numbering.keys)
+        for word in port.key:
+            push(engine.numbering.keys, word)
+        decision.parts[WHOLE_STATE].key = intern(engine.numbering.keys)
+    for at in range(len(port.features)):
+        decision.reals[at] = port.features[at]
+        if math.isnan(port.features[at]):
+            return ask(engine, requests.NOT_FINITE, NOBODY, at)
+    return 0
+
+
+@inlined
+def _line_up(engine: Engine) -> None:
+    decision, count = engine.decision, 0
+    for rank in range(len(engine.owners)):
+        effector = engine.port.ranking[rank]
+        thread = engine.threads[engine.owners[effector]]
+        kind = engine.graph.nodes[thread.node].kind
+        if thread.effector == effector and (kind == g.CHOICE or (kind == g.ACT and engine.needs_state)):
+            runner = decision.runners[count]
+            runner.thread, runner.effector, runner.alone = engine.owners[effector], effector, thread.alone
+            runner.rank, runner.choosing, runner.group, runner.pick = rank, kind == g.CHOICE, NOBODY, 0
+            count += 1
+    decision.runner_count = count
+
+
+@inlined
+def _menu(engine: Engine, thread: int, choosing: bool) -> int:
+    own = engine.threads[thread]
+    if not choosing:
+        own.situation = call(engine.locate, engine, thread, own.node)
+        if own.situation == FAULT:
+            return FAULT
+    # Reals and earlier choices can steer the look-ahead too, and are no part of the situation.
+    cacheable = not choosing or (own.reals == 0 and engine.last_visits[own.effector] == NOBODY)
+    if choosing:
+        visit(engine, thread, own.situation)
+    discoveries, known = engine.numbering.discovered.count, engine.situations[own.situation]
+    if cacheable and known.menu != NOBODY and known.discoveries == discoveries:
+        return known.menu
+    reals, engine.sensed = own.reals, False
+    menu = _list_menu(engine, thread)
+    own.reals = reals
+    if cacheable and not engine.sensed:
+        known = engine.situations[own.situation]
+        known.menu, known.discoveries = menu, discoveries
+    return menu
+
+
+@compiled
+def _list_menu(engine: Engine, thread: int) -> int:
+    decision, numbers, own = engine.decision, engine.menu_numbers, engine.threads[thread]
+    fresh, root = numbers.count, engine.item_count
+    reserve(decision, "menus", fresh + 1)
+    decision.menus[fresh].root = root
+    add_item(engine, NOBODY, NOBODY, 0, -1, False)
+    looking, engine.looking, engine.trail_top = engine.looking, True, 0
+    prospect = call(engine.expand, engine, thread, own.node, own.situation, root)
+    engine.looking = looking
+    end, engine.item_count = engine.item_count, root
+    if prospect == FAULT or prospect == NOTHING:
+        return FAULT if prospect == FAULT else ask(engine, requests.STUCK_CHOICE, thread, own.node)
+    decision.items[root].end, decision.items[root].exits = end, prospect == EXIT
+
+    begin(numbers)
+    for at in range(root, end):
+        item = decision.items[at]
+        push(numbers, item.option << 32 | item.position << 10 | item.depth << 1 | item.exits)
+        push(numbers, item.view_number << 10 | item.departures)
+    menu = intern(numbers)
+    if menu == fresh:
+        engine.item_count = end
+        _number_leaves(engine, menu)
+    return menu
+
+
+@inlined
+def _number_leaves(engine: Engine, number: int) -> None:
+    decision = engine.decision
+    menu, items = decision.menus[number], decision.items
+    menu.leaves, menu.leaf_count, menu.depth, menu.has_default = engine.leaf_count, 0, 0, False
+    menu.has_exit = False
+    reserve(decision, "leaves", engine.leaf_count + items[menu.root].end - menu.root)
+    for at in range(menu.root, items[menu.root].end):
+        items[at].first_leaf = menu.leaf_count
+        if items[at].end == at + 1:
+            decision.leaves[menu.leaves + menu.leaf_count] = at
+            menu.leaf_count += 1
+            menu.depth = max(menu.depth, items[at].depth)
+            menu.has_default |= items[at].departures > 0
+            menu.has_exit |= items[at].exits
+            above = at
+            while above != NOBODY:
+                items[above].leaf_end, above = menu.leaf_count, items[above].parent
+    engine.leaf_count += menu.leaf_count
+
+
+@compiled
+def _group(engine: Engine) -> int:
+    """Finds the forks whose threads could all exit at once, and would so bring their parent back to this choice."""
+    decision = engine.decision
+    for position in range(engine.thread_count):
+        parent, able, bound, member = engine.order[position], 0, 0, NOBODY
+        if not engine.threads[parent].children:
+            continue
+        for index in range(decision.runner_count):
+            runner = decision.runners[index]
+            if engine.threads[runner.thread].parent == parent and decision.menus[runner.menu].has_exit:
+                able, bound, member = (
+                    able + 1,
+                    bound + decision.items[decision.menus[runner.menu].root].exits,
+                    runner.thread,
+                )
+        if able < engine.threads[parent].children:
+            continue
+        prospect = ask(engine, requests.JOIN_PROSPECT, parent, engine.threads[parent].node)
+        if prospect == FAULT:
+            return FAULT
+        if prospect != NOTHING:
+            continue
+        if bound == able:
+            return ask(engine, requests.STUCK_CHOICE, member, engine.threads[member].node)
+        decision.grouped = True
+        for index in range(decision.runner_count):
+            if engine.threads[decision.runners[index].thread].parent == parent:
+                decision.runners[index].group = parent
+    return 0

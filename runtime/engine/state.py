@@ -1,0 +1,185 @@
+"""The engine's state, and what it can ask of Python."""
+
+from __future__ import annotations
+
+from runtime.cache.cells import Cell, Heap
+from runtime.cache.graph import Graph
+from runtime.domains.kernel import Port
+from runtime.learners.decision import Decision
+from runtime.native import Ints, Rows, Sheet, Struct, call, inlined
+from runtime.native.interner import Interner
+
+FAULT = -1
+"""What any function returns once Python holds an exception. `fatal` tells whether looking ahead may pass it by."""
+NOBODY = -1
+
+# Requests. Each is a method of `Host`, which takes a thread and one number.
+REQUESTS = (
+    *("explore", "evaluate", "output", "meet", "pass_action", "fork_prospect", "join_prospect", "collect"),
+    *("fail", "endless_loop", "empty_choice", "stuck_choice", "bad_fork", "bad_given", "untiled_state"),
+    *("endless_choices", "too_many_alternatives", "too_many_threads", "not_finite", "learner_failed"),
+)
+(
+    (EXPLORE, EVALUATE, OUTPUT, MEET, PASS_ACTION, FORK_PROSPECT, JOIN_PROSPECT, COLLECT),
+    (FAIL, ENDLESS_LOOP, EMPTY_CHOICE, STUCK_CHOICE, BAD_FORK, BAD_GIVEN, UNTILED_STATE),
+    (ENDLESS_CHOICES, TOO_MANY_ALTERNATIVES, TOO_MANY_THREADS, NOT_FINITE, LEARNER_FAILED),
+) = (range(0, 8), range(8, 15), range(15, 20))
+
+# Where `advance` goes on from.
+BETWEEN_EPISODES, BEFORE_STEP, BEFORE_COMMIT = range(3)
+
+
+class Thread:
+    in_use: bool
+    parent: int
+    children: int
+    effector: int  # the first that it owns
+    alone: bool  # it owns no other
+    node: int  # where it stands
+    edge: int  # where it goes on, or NOBODY
+    turns: int
+    culprit: int  # the loop to blame, once it has turned for too long
+    situation: int  # at a choice
+    reals: int  # a hash of the sensed reals, which the situation leaves out
+    option: int  # the alternative that it is following from that situation, or NOBODY
+
+
+class Situation:
+    """A node with the values of its registers."""
+
+    m: int
+    whole: int  # like m, but with the variables that only the choice itself reads
+    menu: int  # its menu, if that depends on no sensor; else NOBODY
+    discoveries: int  # how many rules had been seen when that was listed
+
+
+class Visit:
+    """A choice that an effector's thread has stood at since the last step, or would on the path being looked along."""
+
+    situation: int
+    reals: int
+    previous: int
+
+
+class Undo:
+    register: int
+    tag: int
+    bits: int
+
+
+class Memo:
+    """The last evaluation of a `given` line that reads no register."""
+
+    decision: int
+    thread: int
+    part: int
+
+
+class Episode:
+    steps: int
+    reward: float
+    ending: int
+
+
+class Numbering(Struct):
+    """The numbers that learned values are kept under. With Python's tables of m and of symbols, they are saved."""
+
+    options: Interner  # m, and an alternative's position or value
+    keys: Interner  # the values of a `given` line, or the domain's key
+    discovered: Interner  # an option, and the m that it has been seen to lead to with no action
+
+
+class Progress(Struct):
+    phase: int
+    episodes: int
+    steps: int
+    episode_steps: int
+    episode_reward: float
+
+
+class Engine(Struct):
+    graph: Graph
+    heap: Heap
+    port: Port
+    decision: Decision
+    numbering: Numbering
+    progress: Progress
+
+    # Addresses. The engine's own larger functions are called so too, or numba would compile them once for each caller.
+    host: int
+    domain: int
+    reset: int
+    step: int
+    observe: int
+    sense: int
+    learner: int
+    decide: int
+    evaluate: int
+    walk: int
+    locate: int
+    expand: int
+    offer: int
+    settle: int
+
+    max_steps: int
+    untiled: bool
+    short_circuit: int
+    needs_state: bool
+    gamma: float
+    bootstraps: bool
+    most_turns: int
+    heap_room: int
+    fatal: bool
+
+    threads: Rows[Thread]
+    registers: Sheet[Cell]
+    order: Ints  # the threads in use, oldest first
+    thread_count: int
+    free: Ints  # and the others
+    free_count: int
+    owners: Ints  # [effector]: its thread
+
+    stack: Rows[Cell]
+    stack_top: int  # as Python sees it during a request
+    flattening: Ints
+    fractions: int  # reals that are not whole, among the values flattened
+    outcomes: Ints  # of the tests on a real walk
+    outcome_count: int
+
+    # Looking ahead
+    looking: bool
+    sensed: bool  # the menu being listed depends on more than its situation
+    trail: Rows[Undo]
+    trail_top: int
+    visits: Rows[Visit]
+    visit_count: int
+    last_visits: Ints  # [effector]
+    default: Rows[Cell]  # the one that the last view reported
+    has_default: bool
+    item_count: int
+    leaf_count: int
+    view_count: int
+    first_view: int  # of the thread whose menu is being listed
+    part_count: int
+    real_count: int
+    state_reals: int  # how many of them are the domain's features
+    memos: Rows[Memo]
+    stamps: Ints  # [option]: the listing that last had it
+    listings: int
+    decisions: int
+    decisions_this_step: int
+
+    situation_numbers: Interner
+    situations: Rows[Situation]
+    menu_numbers: Interner
+    case_numbers: Interner  # a situation, an option, its edge, the next situation, and the outcomes between
+    case_hits: Ints
+    uncounted_hits: int
+
+    log: Rows[Episode]
+    logged: int
+
+
+@inlined
+def ask(engine: Engine, request: int, thread: int, number: int) -> int:
+    return call(engine.host, request, thread, number)

@@ -1,0 +1,199 @@
+"""The threads' real moves: running on, acting, forking and joining, in the order of `hamlang.machine.team`."""
+
+from __future__ import annotations
+
+from runtime import limits
+from runtime.cache import graph as g
+from runtime.cache.cells import BOOLEAN, INTEGER, LIST
+from runtime.domains.kernel import IDLE
+from runtime.engine import state as requests
+from runtime.engine.evaluator import pass_arguments
+from runtime.engine.operators import new_list, put
+from runtime.engine.state import FAULT, NOBODY, Engine, ask
+from runtime.native import call, compiled, entry, inlined, reserve
+from runtime.native.interner import MISSING, begin, find, intern, intern_pair, push
+
+TOP = 0
+"""The first thread, which outlives the others."""
+
+
+@entry
+def settle(engine: Engine) -> int:
+    """Runs every thread that is free to, until none is. Returns how many then stand at a choice, or FAULT."""
+    again, choosing = True, 0
+    while again:
+        again, choosing, kept = False, 0, 0
+        for position in range(engine.thread_count):
+            thread = engine.order[position]
+            own = engine.threads[thread]
+            if own.in_use and own.edge != NOBODY and _run(engine, thread) == FAULT:
+                return FAULT
+        for position in range(engine.thread_count):
+            thread = engine.order[position]
+            own = engine.threads[thread]
+            if own.in_use:
+                engine.order[kept] = thread
+                kept += 1
+                again |= own.edge != NOBODY
+                choosing += engine.graph.nodes[own.node].kind == g.CHOICE
+            else:
+                engine.free[engine.free_count] = thread
+                engine.free_count += 1
+        engine.thread_count = kept
+    return choosing
+
+
+@inlined
+def _run(engine: Engine, thread: int) -> int:
+    own = engine.threads[thread]
+    edge, option, engine.outcome_count = own.edge, own.option, 0
+    own.edge = own.option = NOBODY
+    at = call(engine.walk, engine, thread, edge)
+    if at == FAULT:
+        return FAULT
+    node = engine.graph.nodes[at]
+    if node.kind == g.HALT:  # It is still waiting for its threads.
+        return 0
+    if own.children:
+        _abandon_threads_of(engine, thread)
+    own.node = at
+    if node.kind == g.CHOICE:
+        start, own.situation = own.situation, call(engine.locate, engine, thread, at)
+        if own.situation == FAULT:
+            return FAULT
+        if option != NOBODY:
+            _note_rule(engine, start, option, edge, own.situation)
+        return 0
+    if node.values and call(engine.evaluate, engine, thread, node.code) == FAULT:
+        return FAULT
+    if node.kind == g.ACT:
+        engine.port.actions[own.effector] = node.number
+        signature, arguments = engine.graph.first_action + node.number, engine.port.action_arguments[own.effector]
+        if not pass_arguments(engine, thread, signature, 0, node.values, arguments):
+            return ask(engine, requests.PASS_ACTION, thread, at)
+    elif node.kind == g.FORK:
+        return _fork(engine, thread, at)
+    elif node.kind == g.EXIT:
+        _release(engine, thread, own.parent)
+        engine.threads[own.parent].children -= 1
+        _join(engine, own.parent)
+    return 0
+
+
+@compiled
+def _note_rule(engine: Engine, start: int, option: int, edge: int, end: int) -> None:
+    """Counts an internal transition that has really been made."""
+    cases = engine.case_numbers
+    begin(cases)
+    for word in (start, option, edge, end):
+        push(cases, word)
+    for at in range(min(engine.outcome_count, limits.RULE_CONDITIONS)):
+        push(cases, engine.outcomes[at])
+    case = find(cases)
+    if case == MISSING:
+        if not engine.decision.frozen:
+            intern_pair(engine.numbering.discovered, option, engine.situations[end].m)
+        if cases.count >= limits.RULE_CASES or engine.outcome_count > limits.RULE_CONDITIONS:
+            engine.uncounted_hits += 1
+            return
+        case = intern(cases)
+        reserve(engine, "case_hits", case + 1)
+    engine.case_hits[case] += 1
+
+
+@inlined
+def start_top(engine: Engine) -> None:
+    engine.thread_count = engine.free_count = 0
+    _spawn(engine, NOBODY, g.ROOT_EDGE, len(engine.owners))
+    for effector in range(len(engine.owners)):
+        _give(engine, TOP, effector, effector)
+
+
+@compiled
+def _spawn(engine: Engine, parent: int, edge: int, effectors: int) -> int:
+    if engine.free_count:
+        engine.free_count -= 1
+    else:
+        for_one_more = engine.thread_count + 1
+        reserve(engine, "threads", for_one_more)
+        reserve(engine, "registers", for_one_more)
+        reserve(engine, "order", for_one_more)
+        reserve(engine, "free", for_one_more)
+        engine.free[0] = engine.thread_count
+    thread = engine.order[engine.thread_count] = engine.free[engine.free_count]
+    engine.thread_count += 1
+    own = engine.threads[thread]
+    own.in_use, own.parent, own.children, own.alone = True, parent, 0, effectors == 1
+    own.node, own.edge, own.option, own.turns = 0, edge, NOBODY, 0
+    put(engine.registers[thread, g.OWNED_REGISTER], LIST, new_list(engine.heap, effectors))
+    return thread
+
+
+@inlined
+def _give(engine: Engine, thread: int, position: int, effector: int) -> None:
+    put(engine.heap.cells[engine.registers[thread, g.OWNED_REGISTER].bits + 1 + position], INTEGER, effector)
+    engine.owners[effector], engine.port.actions[effector] = thread, IDLE
+    if position == 0:
+        engine.threads[thread].effector = effector
+
+
+@compiled
+def _fork(engine: Engine, parent: int, at: int) -> int:
+    node, heap, elements = engine.graph.nodes[at], engine.heap, engine.stack[0].bits + 1
+    for element in range(elements, elements + heap.cells[elements - 1].bits):
+        if engine.thread_count >= limits.THREADS:
+            return ask(engine, requests.TOO_MANY_THREADS, parent, at)
+        first, count = element, 1
+        if heap.cells[element].tag == LIST and heap.cells[heap.cells[element].bits].bits:
+            first, count = heap.cells[element].bits + 1, heap.cells[heap.cells[element].bits].bits
+        thread = _spawn(engine, parent, node.edges + g.CHILD_EDGE, count)
+        engine.threads[parent].children += 1
+        for position in range(count):
+            cell = heap.cells[first + position]
+            if cell.tag < BOOLEAN or not 0 <= cell.bits < len(engine.owners) or engine.owners[cell.bits] != parent:
+                return ask(engine, requests.BAD_FORK, parent, at)
+            _give(engine, thread, position, cell.bits)
+        for live in range(node.live, node.live_end):
+            engine.registers[thread, engine.graph.live[live]] = engine.registers[parent, engine.graph.live[live]]
+        engine.registers[thread, node.register] = heap.cells[element]
+    _join(engine, parent)
+    return 0
+
+
+@inlined
+def _join(engine: Engine, parent: int) -> None:
+    own = engine.threads[parent]
+    if not own.children:
+        own.edge = engine.graph.nodes[own.node].edges + g.JOINED_EDGE
+
+
+@compiled
+def _release(engine: Engine, thread: int, heir: int) -> None:
+    engine.threads[thread].in_use = False
+    owned = engine.registers[thread, g.OWNED_REGISTER].bits
+    for position in range(engine.heap.cells[owned].bits):
+        effector = engine.heap.cells[owned + 1 + position].bits
+        engine.owners[effector], engine.port.actions[effector] = heir, IDLE
+
+
+@compiled
+def _abandon_threads_of(engine: Engine, ancestor: int) -> None:
+    engine.threads[ancestor].children = 0
+    for position in range(engine.thread_count):
+        thread = above = engine.order[position]
+        while above != NOBODY and above != ancestor:
+            above = engine.threads[above].parent
+        if above == ancestor and thread != ancestor and engine.threads[thread].in_use:
+            _release(engine, thread, ancestor)
+
+
+@inlined
+def after_step(engine: Engine) -> None:
+    """Frees the threads that have acted, and those that wait inside an `until`."""
+    for position in range(engine.thread_count):
+        own = engine.threads[engine.order[position]]
+        node, own.turns = engine.graph.nodes[own.node], 0
+        if node.kind == g.ACT:
+            own.edge, engine.port.actions[own.effector] = node.edges + 1, IDLE
+        elif node.has_guards:
+            own.edge = node.edges + g.GUARDS_EDGE

@@ -1,0 +1,113 @@
+"""Following the cached graph from an edge to the next place where a thread stops."""
+
+from __future__ import annotations
+
+import math
+
+from runtime import limits
+from runtime.cache import graph as g
+from runtime.cache.cells import REAL
+from runtime.engine.keys import flatten
+from runtime.engine.operators import is_true, number
+from runtime.engine.state import BAD_GIVEN, ENDLESS_LOOP, EXPLORE, FAIL, FAULT, NOBODY, OUTPUT, Engine, ask
+from runtime.native import call, compiled, entry, inlined, reserve
+from runtime.native.interner import begin, intern
+
+
+@entry
+def walk(engine: Engine, thread: int, edge: int) -> int:
+    """The node where the thread stops, or FAULT. While the engine is `looking`, this leaves no trace but on the trail."""
+    graph = engine.graph
+    while True:
+        at = graph.edges[edge]
+        if at == g.UNEXPLORED:
+            at = ask(engine, EXPLORE, thread, edge)
+            if at == FAULT:
+                return FAULT
+        node = graph.nodes[at]
+        edge = node.edges
+        if g.CHOICE <= node.kind < g.FAIL:
+            return at
+        if node.kind == g.REPORT:
+            if _report(engine, thread, at) == FAULT:
+                return FAULT
+            continue
+        if graph.code[node.code].opcode != g.STOP and call(engine.evaluate, engine, thread, node.code) == FAULT:
+            return FAULT
+        if node.kind == g.TEST:
+            outcome = int(is_true(engine.heap, engine.stack[0]))
+            edge += outcome
+            engine.outcomes[min(engine.outcome_count, limits.RULE_CONDITIONS)] = outcome
+            engine.outcome_count += 1
+        elif node.kind == g.TURN:
+            if _turned_too_long(engine, thread, at):
+                return ask(engine, ENDLESS_LOOP, thread, engine.threads[thread].culprit)
+        elif node.kind == g.FAIL:
+            return ask(engine, FAIL, thread, at)
+        elif node.kind == g.PRINT and not engine.looking and ask(engine, OUTPUT, thread, at) == FAULT:
+            return FAULT
+
+
+@inlined
+def _turned_too_long(engine: Engine, thread: int, at: int) -> bool:
+    """As `hamlang.machine.thread.Thread` counts and blames."""
+    own, nodes = engine.threads[thread], engine.graph.nodes
+    own.turns += 1
+    if own.turns <= engine.most_turns // 2:
+        own.culprit = NOBODY
+    elif own.culprit == NOBODY or nodes[at].number < nodes[own.culprit].number:
+        own.culprit = at
+    return own.turns > engine.most_turns
+
+
+@inlined
+def add_to_view(engine: Engine, part: int) -> None:
+    decision = engine.decision
+    end = decision.view_starts[engine.view_count + 1]
+    reserve(decision, "view_parts", end + 1)
+    decision.view_parts[end] = part
+    decision.view_starts[engine.view_count + 1] = end + 1
+
+
+@compiled
+def _report(engine: Engine, thread: int, at: int) -> int:
+    """Notes a default, or adds a `given` line's values to the view that is being read."""
+    node, decision = engine.graph.nodes[at], engine.decision
+    reader = NOBODY if node.shared else thread
+    if (
+        node.memo >= 0
+        and engine.memos[node.memo].decision == engine.decisions
+        and engine.memos[node.memo].thread == reader
+    ):
+        add_to_view(engine, engine.memos[node.memo].part)
+        return 0
+    if call(engine.evaluate, engine, thread, node.code) == FAULT:
+        return FAULT
+    if node.tilings < 0:
+        engine.default[0], engine.has_default = engine.stack[0], True
+        return 0
+
+    keys = engine.numbering.keys
+    begin(keys)
+    reserve(decision, "reals", engine.real_count + node.values)
+    for position in range(node.values):
+        cell, engine.fractions = engine.stack[position], 0
+        if position < node.keys:
+            flatten(engine, keys, cell, True)
+        else:
+            decision.reals[engine.real_count + position - node.keys] = number(cell)
+        if engine.fractions or (position >= node.keys and (cell.tag < REAL or math.isnan(number(cell)))):
+            engine.stack_top = position
+            return ask(engine, BAD_GIVEN, thread, at)
+
+    reserve(decision, "parts", engine.part_count + 1)
+    part = decision.parts[engine.part_count]
+    part.key, part.reals = intern(keys), engine.real_count
+    part.tilings, part.tilings_end = node.number, node.number + node.tilings
+    if node.memo >= 0:
+        memo = engine.memos[node.memo]
+        memo.decision, memo.thread, memo.part = engine.decisions, reader, engine.part_count
+    add_to_view(engine, engine.part_count)
+    engine.part_count += 1
+    engine.real_count += node.values - node.keys
+    return 0

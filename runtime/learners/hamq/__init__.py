@@ -1,0 +1,39 @@
+"""HAMQ (Parr and Russell, 1997) and HAMQ-INT (Bai and Russell, 2017). They differ only in the menus they ask for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from runtime.domains.contract import Environment
+from runtime.learners.contract import Needs, Policy, ShortCircuit
+from runtime.learners.settings import TemporalDifference
+
+
+@dataclass(frozen=True)
+class Hamq(TemporalDifference):
+    """Learns a value for every alternative of every choice."""
+
+    team: Literal["joint", "independent"] = "joint"
+    """One Q over the threads' joint choice, or one for each thread."""
+
+    @property
+    def needs(self) -> Needs:
+        return self.needing(ShortCircuit.NEVER)
+
+    def open(self, environment: Environment) -> Policy:
+        from runtime.learners.hamq.update import policy
+
+        return policy(self, environment.effectors, self.team == "independent")
+
+
+@dataclass(frozen=True)
+class HamqInt(Hamq):
+    """Learns values only for the last choice before an action. The others follow from the cached rules."""
+
+    rules: Literal["ahead", "seen"] = "ahead"
+    """Find every rule by looking ahead or, as the authors did, use one only after it has been taken."""
+
+    @property
+    def needs(self) -> Needs:
+        return self.needing(ShortCircuit.ALWAYS if self.rules == "ahead" else ShortCircuit.ONCE_SEEN)

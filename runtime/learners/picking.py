@@ -1,0 +1,104 @@
+"""Picking a joint leaf from its values: defaults, ties, and exploring at each choice along the way."""
+
+from __future__ import annotations
+
+import math
+
+from runtime.learners.decision import Decision, ancestor, leaf_item, may_exit
+from runtime.native import compiled, inlined
+from runtime.native.random import below, uniform
+from runtime.values.joint import JointValues, leaf_of, visits_of
+
+BARRED = -math.inf
+
+
+@inlined
+def adjust(values: JointValues, decision: Decision) -> None:
+    """Turns the values that were read into those that are compared."""
+    if values.plans[values.plan].has_default:
+        _anchor_untried(values)
+    if decision.grouped:
+        _bar_spinning(values, decision)
+
+
+@compiled
+def _anchor_untried(values: JointValues) -> None:
+    """An alternative that has never been tried is worth what the default is, so it must do better to be preferred."""
+    plan = values.plans[values.plan]
+    fewest, anchor = values.cells[plan.cells].departures, BARRED
+    for leaf in range(plan.leaves):
+        departures = values.cells[plan.cells + leaf].departures
+        if departures < fewest or (departures == fewest and values.q[leaf] > anchor):
+            fewest, anchor = departures, values.q[leaf]
+    for leaf in range(plan.leaves):
+        if values.cells[plan.cells + leaf].departures > fewest and not visits_of(values, leaf):
+            values.q[leaf] = anchor
+
+
+@compiled
+def _bar_spinning(values: JointValues, decision: Decision) -> None:
+    for joint_leaf in range(values.plans[values.plan].leaves):
+        set_picks(values, decision, joint_leaf)
+        for runner in range(values.first, values.end):
+            if leaf_item(decision, runner, decision.runners[runner].pick).exits and not may_exit(decision, runner):
+                values.q[joint_leaf] = BARRED
+
+
+@inlined
+def set_picks(values: JointValues, decision: Decision, joint_leaf: int) -> None:
+    for runner in range(values.first, values.end):
+        decision.runners[runner].pick = leaf_of(values, decision, joint_leaf, runner)
+
+
+@inlined
+def highest(values: JointValues) -> float:
+    q, best = values.q, BARRED
+    for leaf in range(values.plans[values.plan].leaves):
+        best = q[leaf] if q[leaf] > best else best
+    return best
+
+
+@inlined
+def greedy(values: JointValues, decision: Decision, best: float) -> int:
+    """A joint leaf with the highest value, `best`. Ties go to the defaults, and then break at random."""
+    plan, q = values.plans[values.plan], values.q
+    pick = ties = fewest = 0
+    for leaf in range(plan.leaves):
+        if q[leaf] == best:
+            departures = values.cells[plan.cells + leaf].departures
+            if not ties or departures < fewest:
+                pick, ties, fewest = leaf, 1, departures
+            elif departures == fewest:
+                ties += 1
+                pick = leaf if below(decision.random, ties) == 0 else pick
+    return pick
+
+
+@inlined
+def epsilon_greedy(values: JointValues, decision: Decision, best: float, epsilon: float) -> int:
+    """As if each choice of the chain were made in its turn: at random with chance `epsilon`, and else greedily."""
+    pick = greedy(values, decision, best)
+    for depth in range(1, values.plans[values.plan].depth + 1):
+        if epsilon and uniform(decision.random) < epsilon:
+            pick = _explore(values, decision, pick, depth)
+    return pick
+
+
+@compiled
+def _explore(values: JointValues, decision: Decision, pick: int, depth: int) -> int:
+    """Keeps the chain above `depth`, goes to a random alternative there, and takes the best leaf below that."""
+    leaves, items, kept = values.plans[values.plan].leaves, decision.items, values.q[pick]
+    for runner in range(values.first, values.end):
+        at = ancestor(decision, runner, leaf_of(values, decision, pick, runner), depth - 1)
+        child, end, children = at + 1, items[at].end, 0
+        while child < end:
+            children += 1
+            at = child if below(decision.random, children) == 0 else at
+            child = items[child].end
+        for joint_leaf in range(leaves):
+            if not items[at].first_leaf <= leaf_of(values, decision, joint_leaf, runner) < items[at].leaf_end:
+                values.q[joint_leaf] = BARRED
+    best = highest(values)
+    if best == BARRED:  # Every thread drew an exit. The chain stays as it was.
+        values.q[pick] = best = kept
+    return greedy(values, decision, best)

@@ -1,0 +1,114 @@
+"""A hash table that numbers lists of integers 0, 1, 2, ... in the order in which it first sees them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from runtime.native.arrays import Ints
+from runtime.native.compiler import compiled, inlined
+from runtime.native.structs import Struct, reserve
+
+MISSING = -1
+
+
+class Interner(Struct):
+    """Spell a key with `begin` and `push`, then `find` or `intern` it. It is new if its number is the old `count`."""
+
+    count: int
+    words: Ints  # every key, and after them the one that is being spelled
+    starts: Ints  # [number], and one more
+    slots: Ints  # open addressing: a number plus one, or zero
+    end: int
+
+    def __init__(self) -> None:
+        super().__init__(words=np.zeros(16), starts=np.zeros(16), slots=np.zeros(16))
+
+    def key(self, number: int) -> list[int]:
+        return self.words[self.starts[number] : self.starts[number + 1]].tolist()
+
+
+@inlined
+def begin(table: Interner) -> None:
+    table.end = table.starts[table.count]
+
+
+@inlined
+def push(table: Interner, word: int) -> None:
+    end = table.end
+    reserve(table, "words", end + 1)
+    table.words[np.uint64(end)] = word
+    table.end = end + 1
+
+
+@inlined
+def mixed(digest: int, word: int) -> int:
+    """A running hash. Unsigned, because LLVM assumes that signed integers never wrap."""
+    bits = (np.uint64(digest) ^ np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+    return int(np.int64(bits ^ (bits >> np.uint64(32))))
+
+
+@compiled
+def _slot(table: Interner, start: int, end: int) -> int:
+    """Where the key `words[start:end]` is, or would go. Unsigned indices spare numba its test for negative ones."""
+    words, starts, slots = table.words, table.starts, table.slots
+    digest = 0
+    for at in range(start, end):
+        digest = mixed(digest, words[np.uint64(at)])
+    mask = len(slots) - 1
+    slot = digest & mask
+    while slots[np.uint64(slot)]:
+        following = slots[np.uint64(slot)]
+        other, at = starts[np.uint64(following - 1)], start
+        if starts[np.uint64(following)] - other == end - start:
+            while at < end and words[np.uint64(at)] == words[np.uint64(other + at - start)]:
+                at += 1
+            if at == end:
+                break
+        slot = (slot + 1) & mask
+    return slot
+
+
+@inlined
+def find(table: Interner) -> int:
+    return table.slots[_slot(table, table.starts[table.count], table.end)] - 1
+
+
+@inlined
+def intern(table: Interner) -> int:
+    number = find(table)
+    return number if number != MISSING else _add(table)
+
+
+@compiled
+def intern_pair(table: Interner, first: int, second: int) -> int:
+    begin(table)
+    push(table, first)
+    push(table, second)
+    return intern(table)
+
+
+@compiled
+def _add(table: Interner) -> int:
+    number = first_unplaced = table.count
+    table.count += 1
+    reserve(table, "starts", table.count + 1)
+    table.starts[table.count] = table.end
+    if 2 * table.count > len(table.slots):
+        reserve(table, "slots", 2 * len(table.slots))
+        _empty_slots(table)
+        first_unplaced = 0
+    for each in range(first_unplaced, table.count):
+        table.slots[_slot(table, table.starts[each], table.starts[each + 1])] = each + 1
+    return number
+
+
+@inlined
+def clear(table: Interner) -> None:
+    table.count = 0
+    _empty_slots(table)
+
+
+@inlined
+def _empty_slots(table: Interner) -> None:
+    for slot in range(len(table.slots)):
+        table.slots[slot] = 0

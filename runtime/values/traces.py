@@ -1,0 +1,141 @@
+"""The weights behind recent choices, with their eligibility. Traces are replacing ones."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from runtime.native import Ints, Sheet, Struct, compiled, inlined, reserve
+from runtime.native.arrays import dtype_of
+from runtime.values.table import WINDOW, Code, Table, make_page
+
+FAINTEST = 0.01
+"""A trace below this is dropped."""
+
+_TABLE, _TILE, _WINDOW = range(3)
+
+
+class Touch:
+    """A table's entry, one tile, or the tiles of a window that no later choice has taken over."""
+
+    kind: int
+    entry: int  # the slab's column, in `values`
+    term: int
+    at: int  # the weight; in a window, where the column starts in the page of `cell`
+    below: int  # and in the pages on either side
+    above: int
+    width: int
+    cell: int
+    low: int  # a window's tiles are numbered by the last cell that they cover
+    high: int
+    share: float
+    eligibility: float
+
+
+class Traces(Struct):
+    """Each agent has its own. The touches from `newest` on are those of its last choice."""
+
+    touches: Sheet[Touch]  # [touch, agent]
+    counts: Ints
+    newest: Ints
+
+    def __init__(self, agents: int) -> None:
+        super().__init__(
+            touches=np.zeros((0, agents), dtype_of(Touch)), counts=np.zeros(agents), newest=np.zeros(agents)
+        )
+
+
+@inlined
+def remember(traces: Traces, agent: int, table: Table, code: Code, slab: int, width: int, column: int) -> None:
+    """Makes this column, in the coded state, the agent's newest choice."""
+    entry, newest = table.slab_rows[slab] + column, traces.counts[agent]
+    traces.newest[agent], traces.counts[agent] = newest, newest + max(code.term_count, 1)
+    reserve(traces, "touches", traces.counts[agent])
+    if code.term_count:
+        _touch_tiles(traces, agent, table, code, slab, width, column)
+    else:
+        touch = traces.touches[newest, agent]
+        touch.kind, touch.entry, touch.term, touch.at, touch.share, touch.eligibility = (
+            _TABLE,
+            entry,
+            0,
+            entry,
+            1.0,
+            1.0,
+        )
+    for at in range(newest):
+        old = traces.touches[at, agent]
+        if old.entry == entry:
+            _replace(old, traces.touches[newest + old.term, agent])
+
+
+@compiled
+def _touch_tiles(traces: Traces, agent: int, table: Table, code: Code, slab: int, width: int, column: int) -> None:
+    for number in range(code.term_count):
+        term, touch = code.terms[number], traces.touches[traces.newest[agent] + number, agent]
+        touch.entry, touch.term, touch.width = table.slab_rows[slab] + column, number, width
+        touch.kind, touch.share, touch.eligibility = _WINDOW if term.window else _TILE, term.share, 1.0
+        if term.window:
+            page, size = term.tile // WINDOW, WINDOW * width
+            touch.cell, touch.low, touch.high = term.tile, term.tile, term.tile + WINDOW
+            touch.below = make_page(table, slab, number, page - 1, size) + column
+            touch.at = make_page(table, slab, number, page, size) + column
+            touch.above = make_page(table, slab, number, page + 1, size) + column
+        else:
+            touch.at = make_page(table, slab, number, term.tile, width) + column
+
+
+@inlined
+def _replace(old: Touch, new: Touch) -> None:
+    """Windows are equally long, so what the new one leaves of the old is still a run of tiles."""
+    if old.kind == _WINDOW:
+        if new.cell <= old.cell:
+            old.low = max(old.low, new.high)
+        else:
+            old.high = min(old.high, new.low)
+    if old.low >= old.high if old.kind == _WINDOW else old.at == new.at:
+        old.eligibility = 0.0
+
+
+@inlined
+def newest_value(traces: Traces, agent: int, table: Table) -> float:
+    """What the agent's last choice is worth now, less the initial value."""
+    value = table.values[traces.touches[traces.newest[agent], agent].entry]
+    for at in range(traces.newest[agent], traces.counts[agent]):
+        touch = traces.touches[at, agent]
+        if touch.kind != _TABLE:
+            value += table.weights[touch.at + (touch.cell % WINDOW * touch.width if touch.kind == _WINDOW else 0)]
+    return value
+
+
+@inlined
+def credit(traces: Traces, agent: int, table: Table, change: float, decay: float) -> None:
+    """Moves every traced value by `change` times its eligibility, and then lets that fade."""
+    kept = 0
+    for at in range(traces.counts[agent]):
+        touch = traces.touches[at, agent]
+        step = change * touch.eligibility * touch.share
+        if touch.kind == _TABLE:
+            table.values[touch.at] += step
+        elif touch.kind == _TILE:
+            table.weights[touch.at] += step
+        elif step:
+            _spread(table, touch, step)
+        touch.eligibility *= decay
+        if touch.eligibility >= FAINTEST:
+            if kept < at:
+                traces.touches[kept, agent] = touch
+            kept += 1
+    traces.counts[agent] = kept
+
+
+@compiled
+def _spread(table: Table, touch: Touch, step: float) -> None:
+    """Adds `step` to each of the window's tiles: a cell's sum gains once for each of them that covers it."""
+    weights, width, single = table.weights, touch.width, np.float32(step)
+    origin = touch.cell // WINDOW * WINDOW - WINDOW
+    low, high = touch.low - origin, touch.high - origin
+    for page, start in enumerate((touch.below, touch.at, touch.above)):
+        first = page * WINDOW
+        for cell in range(max(first, low - WINDOW + 1), min(first + WINDOW, high)):
+            covering = min(cell + WINDOW, high) - max(cell, low)
+            weights[np.uint64(start + (cell - first) * width)] += single * np.float32(covering)
