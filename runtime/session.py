@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hamlang.checked import Checked
-from hamlang.machine import instructions as ins
 from hamlang.machine.lowering import lower
 from hamlang.tiling import Tiling
 from runtime import limits
@@ -37,7 +36,7 @@ _SINCE_CHOICE = ("episode", "first", "elapsed", "discount", "reward")
 
 
 class Session:
-    """With a `saved` snapshot it goes on exactly where that stopped or, if `frozen`, plays its values from episode 0."""
+    """From a `saved` snapshot it goes on exactly or, if `frozen`, plays the saved values from episode 0."""
 
     def __init__(
         self,
@@ -167,9 +166,7 @@ class Session:
         for case in range(engine.case_numbers.count):
             start, option, edge, end, *outcomes = engine.case_numbers.key(case)
             node, stack = host.situations[start]
-            choose, (_, *words) = stack[-1].instruction, engine.numbering.options.key(option)
-            assert isinstance(choose, ins.Choose)
-            alternative = words[0] if choose.targets else host.codec.decode_flat(words)
+            alternative = host.alternative(option)[1]
             yield Transition(
                 node, stack, alternative, edge, outcomes, host.situations[end][1], int(engine.case_hits[case])
             )

@@ -68,6 +68,12 @@ class Host:
     def register(self, thread: int, register: int) -> Value:
         return self.codec.decode(*self.engine.registers.item(thread, register))
 
+    def alternative(self, option: int) -> tuple[Stack, Value]:
+        """What an option stands for: m at a choice, and the alternative's position or element."""
+        m, *words = self.engine.numbering.options.key(option)
+        stack = self.states.stacks[m]
+        return stack, words[0] if len(words) == 1 else self.codec.decode_flat(words)
+
     def _filled(self, thread: int, stack: Stack, change: Callable[[Value], Term] = lambda value: value) -> Stack:
         return mapped(stack, lambda v: change(self.register(thread, register_of(v))) if isinstance(v, Register) else v)
 

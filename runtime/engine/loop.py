@@ -56,8 +56,11 @@ def _begin_episode(engine: Engine) -> int:
     engine.progress.episode_steps, engine.progress.episode_reward = 0, 0.0
     engine.decision.episode, engine.decision.first = engine.progress.episodes, True
     _forget_rewards(engine)
+    engine.thread_count = engine.free_count = 0
+    if _begin_instant(engine) == FAULT:
+        return FAULT
     start_top(engine)
-    return _begin_instant(engine)
+    return 0
 
 
 @inlined

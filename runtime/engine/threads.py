@@ -103,7 +103,6 @@ def _note_rule(engine: Engine, start: int, option: int, edge: int, end: int) -> 
 
 @inlined
 def start_top(engine: Engine) -> None:
-    engine.thread_count = engine.free_count = 0
     _spawn(engine, NOBODY, g.ROOT_EDGE, len(engine.owners))
     for effector in range(len(engine.owners)):
         _give(engine, TOP, effector, effector)

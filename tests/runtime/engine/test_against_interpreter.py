@@ -1,0 +1,122 @@
+"""The engine and the plain interpreter offer the same choices, and then act, print and fail alike."""
+
+import random
+from collections import Counter, defaultdict, deque
+
+import pytest
+
+import hamlang
+from hamlang import limits
+from hamlang.errors import HamError
+from hamlang.machine.lowering import lower
+from hamlang.machine.stacks import identity
+from hamlang.machine.team import Team
+from runtime.domains.driver import Driver
+from runtime.domains.kernel import GOES_ON
+from runtime.engine import host
+from runtime.learners.contract import Learner, Needs, Policy, ShortCircuit
+from runtime.learners.decision import CHOOSE, DONE, leaf_count, leaf_item, may_exit
+from runtime.native import Struct
+from runtime.native.random import Stream
+from runtime.session import Session
+from tests.runtime.engine.generated_programs import Generator, Scramble
+
+EPISODES = 4
+PROGRAMS = 30
+
+
+class Recorder(Learner):
+    """Picks at random, and notes for each effector what every choice of its chain offered, and which it took."""
+
+    def __init__(self, short_circuit):
+        self.short_circuit, self.random = short_circuit, random.Random(0)
+        self.choices = defaultdict(deque)
+
+    @property
+    def needs(self):
+        return Needs(self.short_circuit, bootstraps=False)
+
+    def open(self, environment):
+        return Policy(Struct(), self.decide)
+
+    def decide(self, state, decision):
+        items = decision.items
+        for index in range(decision.runner_count if decision.moment == CHOOSE else 0):
+            leaves = range(leaf_count(decision, index))
+            allowed = [
+                leaf for leaf in leaves if may_exit(decision, index) or not leaf_item(decision, index, leaf).exits
+            ]
+            decision.runners[index].pick = pick = self.random.choice(allowed)
+            item, chain = leaf_item(decision, index, pick), []
+            while item.depth:
+                above = items[item.parent]
+                options = [each.option for each in items[item.parent + 1 : above.end] if each.parent == item.parent]
+                offered = [identity(self.host.alternative(option)[1]) for option in options]
+                item, chain = above, [(offered, options.index(item.option)), *chain]
+            self.choices[decision.runners[index].effector] += chain
+        return DONE
+
+
+def on_the_engine(checked, effectors, learner):
+    domain = Scramble(effectors)
+    session = Session(checked, domain, learner, seed=0)
+    learner.host = session.host
+    session.host.output_line = lambda line: domain.trace.append(("print", line))
+    session.engine.heap_room = 0
+    try:
+        session.run(EPISODES, None)
+    except HamError as fault:
+        domain.trace.append(("fault", str(fault)))
+    session.rules()
+    return domain.trace
+
+
+def on_the_interpreter(checked, effectors, recorded):
+    domain = Scramble(effectors)
+    driver, codes = Driver(domain, Stream()), lower(checked)
+    try:
+        for _ in range(EPISODES):
+            driver.reset()
+            team = Team(codes, effectors, driver.sense, lambda line: domain.trace.append(("print", line)))
+            for step in range(1, domain.max_steps + 1):
+                while choices := team.choices():
+                    picks = []
+                    for choice in choices:
+                        offered, taken = recorded[choice.member.thread.owned[0]].popleft()
+                        assert offered == [identity(alternative.value) for alternative in choice.alternatives]
+                        picks.append(choice.alternatives[taken])
+                    assert team.permits(choices, picks)
+                    team.decide(choices, picks)
+                if team.returned or driver.step(team.actions())[1] != GOES_ON or step == domain.max_steps:
+                    break
+                team.stepped()
+    except HamError as fault:
+        domain.trace.append(("fault", str(fault)))
+    return domain.trace
+
+
+def checked_programs(effectors, count):
+    for seed in range(100 * count):
+        text = Generator(seed, effectors).program()
+        try:
+            yield text, hamlang.check(hamlang.parse({"generated.ham": text}), Scramble.vocabulary)
+        except HamError:
+            continue
+        if not (count := count - 1):
+            return
+
+
+@pytest.mark.parametrize("short_circuit", list(ShortCircuit), ids=lambda mode: mode.name)
+@pytest.mark.parametrize("effectors", [1, 3])
+def test_generated_programs_run_alike(effectors, short_circuit, monkeypatch):
+    monkeypatch.setattr(limits, "LOOP_TURNS", 60)
+    monkeypatch.setattr(host, "SMALLEST_HEAP", 0)
+    seen = Counter()
+    for text, checked in checked_programs(effectors, PROGRAMS):
+        learner = Recorder(short_circuit)
+        engine_trace = on_the_engine(checked, effectors, learner)
+        seen["choice"] += sum(map(len, learner.choices.values()))
+        assert engine_trace == on_the_interpreter(checked, effectors, learner.choices), text
+        seen.update(kind for kind, _ in engine_trace)
+    assert min(seen["step"], seen["choice"]) > 5 * PROGRAMS
+    assert min(seen["print"], seen["fault"]) > PROGRAMS // 10
