@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hamlang.values import Named
 from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
+from runtime.domains.compass import WAY, WAYS
 from runtime.domains.contract import Environment, StateSpace
 from runtime.options import require_range
 
 if TYPE_CHECKING:
     from runtime.domains.kernel import Kernel
+    from runtime.domains.taxi.exact import TaxiTransitions
 
-WAYS = ("North", "East", "South", "West")
-RIDING = 4
+PLACES = 4
+RIDING = PLACES
 
 TAXI_X, TAXI_Y, PASSENGER, DESTINATION, LOADED, AT = range(6)
 MOVE, PICKUP, PUTDOWN = range(3)
@@ -30,8 +31,8 @@ class Taxi(Environment):
             Sensor("Loaded", returns=bool),
             Sensor("At", (Parameter("place", int, 0, RIDING),), returns=bool),
         ),
-        actions=(Action("Move", (Parameter("way", int, 0, len(WAYS) - 1),)), Action("Pickup"), Action("Putdown")),
-        constants={name: Named(way, name) for way, name in enumerate(WAYS)},
+        actions=(Action("Move", (WAY,)), Action("Pickup"), Action("Putdown")),
+        constants=WAYS,
     )
 
     def __init__(self, size: int = 5, slip: float = 0.2, max_steps: int = 128) -> None:
@@ -43,3 +44,8 @@ class Taxi(Environment):
         from runtime.domains.taxi.dynamics import kernel
 
         return kernel(self.size, self.slip)
+
+    def transitions(self) -> TaxiTransitions:
+        from runtime.domains.taxi.exact import TaxiTransitions
+
+        return TaxiTransitions(self)

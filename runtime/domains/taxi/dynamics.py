@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from runtime.domains import taxi as names
+from runtime.domains.compass import EASTWARD, NORTHWARD
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel, Port
 from runtime.domains.taxi import RIDING
-from runtime.native import IntMatrix, Struct, compiled, entry
+from runtime.native import IntMatrix, Struct, compiled, entry, inlined
 from runtime.native.random import below, uniform
 
-_EASTWARD = (0, 1, 0, -1)
-_NORTHWARD = (1, 0, -1, 0)
+STRAIGHT, RIGHT, LEFT = 0, 1, 3
+"""How a move may veer, in quarter turns clockwise."""
 
 
 class City(Struct):
@@ -38,13 +39,21 @@ def reset(city: City, port: Port) -> int:
 
 @entry
 def step(city: City, port: Port) -> int:
+    veer = STRAIGHT
+    if port.actions[0] == names.MOVE:
+        chance = uniform(port.random)
+        if chance < city.slip:
+            veer = RIGHT if chance < city.slip / 2 else LEFT
+    return advance(city, port, veer)
+
+
+@inlined
+def advance(city: City, port: Port, veer: int) -> int:
+    """One step, once chance has had its say."""
     action = port.actions[0]
     port.reward = -1.0
     if action == names.MOVE:
-        way, chance = int(port.action_arguments[0, 0]), uniform(port.random)
-        if chance < city.slip:
-            way = (way + (1 if chance < city.slip / 2 else 3)) % 4
-        _drive(city, way)
+        _drive(city, (int(port.action_arguments[0, 0]) + veer) % 4)
     elif action == names.PICKUP and city.passenger != RIDING and _at(city, city.passenger):
         city.passenger = RIDING
     elif action == names.PUTDOWN and city.passenger == RIDING and _at(city, city.destination):
@@ -80,7 +89,7 @@ def _at(city: City, place: int) -> bool:
 
 @compiled
 def _drive(city: City, way: int) -> None:
-    x, y = city.x + _EASTWARD[way], city.y + _NORTHWARD[way]
+    x, y = city.x + EASTWARD[way], city.y + NORTHWARD[way]
     if 0 <= x < city.size and 0 <= y < city.size and not (x != city.x and _wall_east_of(city, min(x, city.x), y)):
         city.x, city.y = x, y
 

@@ -1,0 +1,77 @@
+"""A team that must coordinate: workers carry ore from mines to a depot, across a yard where they can collide."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from hamlang.values import Named
+from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
+from runtime.domains.compass import WAY, WAYS
+from runtime.domains.contract import Environment, StateSpace
+from runtime.options import require_range
+
+if TYPE_CHECKING:
+    from runtime.domains.gather.exact import GatherTransitions
+    from runtime.domains.kernel import Kernel
+
+MINE, DEPOT = range(2)
+_GOAL = Parameter("goal", int, MINE, DEPOT)
+
+X, Y, LANE, LOADED, LOADS_LEFT, AT, WAYS_TO, BLOCKED, NEAR, NEAREST, GAP_X, GAP_Y = range(12)
+MOVE, DIG, UNLOAD, WAIT = range(4)
+
+
+class Gather(Environment):
+    shares_reward = True
+    vocabulary = Vocabulary(
+        sensors=(
+            Sensor("X", personal=True),
+            Sensor("Y", personal=True),
+            Sensor("Lane", personal=True),
+            Sensor("Loaded", returns=bool, personal=True),
+            Sensor("LoadsLeft", personal=True),
+            Sensor("At", (_GOAL,), returns=bool, personal=True),
+            Sensor("WaysTo", (_GOAL,), returns=list, personal=True),
+            Sensor("Blocked", (WAY,), returns=bool, personal=True),
+            Sensor("Near", (Parameter("most", int, 0),), returns=list, personal=True),
+            Sensor("Nearest", returns=list, personal=True),
+            Sensor("GapX", personal=True),
+            Sensor("GapY", personal=True),
+        ),
+        actions=(Action("Move", (WAY,)), Action("Dig"), Action("Unload"), Action("Wait")),
+        constants={**WAYS, "Mine": Named(MINE, "Mine"), "Depot": Named(DEPOT, "Depot")},
+    )
+
+    def __init__(
+        self,
+        workers: int = 4,
+        size: int = 3,
+        width: int | None = None,
+        loads: int = 1,
+        luck: float = 0.5,
+        crash: float = 20.0,
+        max_steps: int = 100,
+    ) -> None:
+        require_range("workers", workers, 1, 1_000)
+        require_range("size", size, 2, 1_000)
+        width = max(workers, 2) if width is None else width
+        require_range("width", width, max(workers, 2), 2_000)
+        require_range("loads", loads, 1, 1_000_000)
+        require_range("luck", luck, 0, 1)
+        require_range("crash", crash, 0, 1_000_000)
+        self.effectors, self.size, self.width, self.max_steps = workers, size, width, max_steps
+        self.loads, self.luck, self.crash = loads, luck, crash
+        self.state_space = StateSpace(keys=workers)
+
+    def open(self) -> Kernel:
+        from runtime.domains.gather.dynamics import observe, reset, step
+        from runtime.domains.gather.sensors import sense
+        from runtime.domains.gather.yard import Yard
+        from runtime.domains.kernel import Kernel
+
+        return Kernel(Yard(self), reset, step, observe, sense)
+
+    def transitions(self) -> GatherTransitions:
+        from runtime.domains.gather.exact import GatherTransitions
+
+        return GatherTransitions(self)

@@ -1,0 +1,82 @@
+"""The map and who stands where. Mines are the odd cells of the north row, and gates of the depot the even south ones."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from runtime.domains.compass import EASTWARD, NORTHWARD
+from runtime.domains.gather import MINE, Gather
+from runtime.native import Ints, Struct, compiled
+
+NOBODY = -1
+OUTSIDE = -1
+"""The cell past an edge, and that of a worker who has delivered its last load and gone home."""
+
+
+class Yard(Struct):
+    """A cell is `x * size + y`."""
+
+    size: int
+    width: int
+    loads: int
+    luck: float
+    crash: float
+
+    # [worker]
+    cell: Ints
+    loaded: Ints
+    loads_left: Ints
+    # [cell]
+    occupant: Ints
+
+    # Within a step:
+    lucky: Ints  # [worker]: whether digging would find ore
+    target: Ints  # [worker]: the cell where it will end
+    heading: Ints  # [cell]: a worker who moves there
+
+    def __init__(self, options: Gather) -> None:
+        super().__init__(
+            **{name: getattr(options, name) for name in ("size", "width", "loads", "luck", "crash")},
+            **{name: np.zeros(options.effectors) for name in ("loaded", "loads_left", "lucky", "target")},
+            **{name: np.full(options.width * options.size, NOBODY) for name in ("occupant", "heading")},
+            cell=np.full(options.effectors, OUTSIDE),
+        )
+
+
+@compiled
+def lift(yard: Yard, worker: int) -> None:
+    """Takes a worker off the map."""
+    if yard.cell[worker] != OUTSIDE and yard.occupant[yard.cell[worker]] == worker:
+        yard.occupant[yard.cell[worker]] = NOBODY
+    yard.cell[worker] = OUTSIDE
+
+
+@compiled
+def put(yard: Yard, worker: int, cell: int) -> None:
+    lift(yard, worker)
+    yard.cell[worker] = cell
+    if cell != OUTSIDE:
+        yard.occupant[cell] = worker
+
+
+@compiled
+def shifted(yard: Yard, cell: int, east: int, north: int) -> int:
+    x, y = cell // yard.size + east, cell % yard.size + north
+    return x * yard.size + y if cell != OUTSIDE and 0 <= x < yard.width and 0 <= y < yard.size else OUTSIDE
+
+
+@compiled
+def beside(yard: Yard, cell: int, way: int) -> int:
+    return shifted(yard, cell, EASTWARD[way], NORTHWARD[way])
+
+
+@compiled
+def distance(yard: Yard, cell: int, goal: int) -> int:
+    """Moves to the nearest mine or gate, were nobody in the way."""
+    lane, y = cell // yard.size % 2, cell % yard.size
+    return 1 - lane + yard.size - 1 - y if goal == MINE else lane + y
+
+
+@compiled
+def at(yard: Yard, worker: int, goal: int) -> bool:
+    return yard.cell[worker] != OUTSIDE and distance(yard, yard.cell[worker], goal) == 0
