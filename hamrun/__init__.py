@@ -17,16 +17,22 @@ if TYPE_CHECKING:
     from hamrun.shipped import copy_programs as copy_programs
     from hamrun.shipped import shipped_programs as shipped_programs
     from hamrun.training import train as train
+    from runtime.domains.python import Domain as Domain
+    from runtime.domains.python import action as action
+    from runtime.domains.python import sensor as sensor
 
 _HOMES = {
+    "Domain": "runtime.domains.python",
     "Evaluation": "hamrun.evaluation",
     "HamError": "hamlang.errors",
     "Interrupted": "hamrun.interrupts",
     "Run": "hamrun.run",
+    "action": "runtime.domains.python",
     "check": "hamrun.checking",
     "copy_programs": "hamrun.shipped",
     "evaluate": "hamrun.evaluation",
     "load": "hamrun.run",
+    "sensor": "runtime.domains.python",
     "shipped_programs": "hamrun.shipped",
     "train": "hamrun.training",
 }

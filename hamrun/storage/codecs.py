@@ -5,12 +5,13 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from hamrun.record import LOG_ROW, Log
 from runtime.episodes import ENDINGS
-from runtime.rules import Rule, rule_from_json
+from runtime.rules import Case, Condition, Point, Rule
 
 LOG_HEADER = b"episode,steps,return,ending\n"
 
@@ -40,4 +41,10 @@ def encode_rules(rules: Iterable[Rule]) -> bytes:
 
 
 def decode_rules(data: bytes) -> tuple[Rule, ...]:
-    return tuple(map(rule_from_json, json.loads(data)))
+    return tuple(
+        Rule(_case(**rule["general"]), tuple(_case(**case) for case in rule["cases"])) for rule in json.loads(data)
+    )
+
+
+def _case(start: Any, choice: str, when: Any, end: Any, hits: int) -> Case:
+    return Case(Point(**start), choice, tuple(Condition(**condition) for condition in when), Point(**end), hits)
