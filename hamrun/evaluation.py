@@ -17,8 +17,8 @@ from runtime.setup import Budget, Setup, require_count, set_up
 from runtime.snapshot import Snapshot
 
 EPISODES = 100
-UNTRAINED = "random"
-"""The learner that, frozen, takes a choice's default if it has one, and otherwise picks at random."""
+UNTRAINED, UNTRAINED_OPTIONS = "random", {"learner.defaults": True}
+"""The learner that takes a choice's default if it has one, and otherwise picks at random."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ def evaluate(
         setup, saved = record.set_up(overrides), record.snapshot
         notes = require_transferable(record.set_up(), setup) if overrides else []
     else:
-        setup, saved, notes = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides, {"learner.defaults": True}), None, []
+        setup = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides, UNTRAINED_OPTIONS)
+        saved, notes = None, []
     evaluation = play_frozen(setup, saved, seed, Budget(episodes), progress)
     assert evaluation  # a budget of episodes alone always ends one
     return replace(evaluation, notes=(*notes, *evaluation.notes))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from tqdm import tqdm
 
+from hamlang.errors import HamError
 from hamrun.interrupts import StopRequest, handling_stop_signals
 from hamrun.record import LOG_ROW, Log
 from runtime.setup import Budget, Setup
@@ -17,6 +18,9 @@ from runtime.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from runtime.session import Session
+
+EMPTY_EPISODES = 100_000
+"""Episodes in a row without a step, after which a budget of steps is taken to be out of reach."""
 
 
 class Player:
@@ -46,10 +50,15 @@ class Player:
             leave=False,
             disable=None if progress else True,
         ) as bar:
+            steps, episodes_at_last_step = session.steps, session.episodes
             while self.stop.signal_number is None and not self._advance(budget):
                 if len(latest := self._take_log()):
                     bar.set_postfix_str(f"return {latest['reward'].mean():.4g}", refresh=False)
                 bar.update(getattr(session, unit) - bar.n)
+                if session.steps > steps:
+                    steps, episodes_at_last_step = session.steps, session.episodes
+                elif budget.episodes is None and session.episodes - episodes_at_last_step > EMPTY_EPISODES:
+                    raise HamError("Top keeps returning before any action, so the total of steps cannot be reached")
                 yield latest
 
     def _advance(self, budget: Budget) -> bool:

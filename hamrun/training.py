@@ -5,14 +5,15 @@ from __future__ import annotations
 import logging
 import math
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import hamlang
+from hamlang import syntax
 from hamlang.errors import HamError
 from hamrun.changes import require_same_settings, require_same_sources
 from hamrun.checking import as_warning
@@ -75,10 +76,24 @@ def train(
                 logger.warning("%s has reached that total already; give more episodes or steps to go on", folder)
         for warning in setup.checked.warnings:
             logger.warning(as_warning(warning))
-        player = stack.enter_context(open_player(setup, start.seed, start.snapshot, frozen=False))
+        if parsed:
+            stack.enter_context(_locating_in(parsed))
+        # Played from the run's own copy, so that its rules name files in one way, wherever it is started or resumed.
+        player = stack.enter_context(open_player(start.set_up(), start.seed, start.snapshot, frozen=False))
         run = Run(**vars(_learn(player, start, writer, progress)), path=folder)
     player.stop.honour(run)
     return run
+
+
+@contextmanager
+def _locating_in(program: syntax.Program) -> Iterator[None]:
+    """Points a fault at the user's file, in place of the run's copy of it."""
+    try:
+        yield
+    except HamError as fault:
+        if fault.place and (source := program.sources.get(fault.place.source.name)):
+            fault.place = replace(fault.place, source=source)
+        raise
 
 
 def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bool) -> Record:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral, Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hamlang
@@ -16,6 +18,9 @@ from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
 from runtime import plugins
 from runtime.domains.contract import Environment
+from runtime.domains.foreign import importing_from
+from runtime.domains.python import Domain
+from runtime.domains.python.loading import load_domain
 from runtime.options import OptionError, Options
 
 if TYPE_CHECKING:
@@ -62,15 +67,17 @@ def set_up(
     learner: str | None = None,
     overrides: Mapping[str, object] | None = None,
     defaults: Mapping[str, Value] | None = None,
+    env: object = None,
 ) -> Setup:
     """Builds the domain and the learner, and checks the program against them. A `CheckError` holds every fault.
 
     An option comes from `overrides`, or else the program, or else `defaults`, or else its constructor.
     A saved run passes its own options as `defaults`, so that it means the same after a constructor's have changed.
+    `env` is a Gymnasium or PettingZoo environment, or a function that makes one, in place of what the program names.
     """
     given = {key: as_value(key, value) for key, value in (overrides or {}).items()}
     builder = _Builder(program, given, defaults or {})
-    environment = builder.domain()
+    environment = builder.domain(env)
     learner = learner or (program.learner.name if program.learner else DEFAULT_LEARNER)
     built_learner = builder.learner(learner)
     checked = environment and builder.check(environment)
@@ -111,7 +118,7 @@ def _budget(checked: Checked) -> Budget:
 class _Builder:
     """Goes on past each fault as far as it can, so that one `check` shows them all."""
 
-    def __init__(self, program: syntax.Program, overrides: Mapping[str, Value], defaults: Mapping[str, Value]) -> None:
+    def __init__(self, program: syntax.Program, overrides: dict[str, Value], defaults: Mapping[str, Value]) -> None:
         self.program, self.overrides, self.defaults = program, overrides, defaults
         self.faults: list[HamError] = []
         self.options: dict[str, Value] = {}
@@ -120,26 +127,35 @@ class _Builder:
         with self._noting():
             self.constants = hamlang.constants(program, self.consts)
 
-    def domain(self) -> Environment | None:
+    def domain(self, env: object) -> Environment | None:
         line = self.program.domain
-        with self._noting(line.place):
-            environment: Environment | None = self._build("domain", line.name, self._domain_class(line), line)
+        with self._noting(line.place), importing_from(Path(line.place.source.name).parent, Path()):
+            environment: Environment | None = self._build("domain", line.name, *self._domain_maker(line, env), line)
             with self._noting(self._place_of("domain", "max_steps", line)):
                 if environment:
                     require_count("max_steps", environment.max_steps)
             return environment
         return None
 
-    def _domain_class(self, line: syntax.Declaration) -> type[Any]:
-        if line.quoted:
-            raise HamError("a domain cannot be loaded from a file: install it as a plug-in, and give its name")
-        return plugins.find("domain", line.name)
+    def _domain_maker(self, line: syntax.Declaration, env: object) -> tuple[Callable[..., Any], Options]:
+        found = load_domain(self.program.sources[line.name]) if line.quoted else plugins.find("domain", line.name)
+        if env is not None:
+            if not (replaced := getattr(found, "source_option", None)):
+                raise HamError("with env=, the program must begin 'domain gymnasium()' or 'domain pettingzoo()'")
+            self.overrides[f"domain.{replaced}"] = None  # so that the saved run asks for env= again
+            return partial(found, env), Options(found)
+        if issubclass(found, Domain):
+            from runtime.domains.python.environment import PythonEnvironment, options_of  # loads NumPy
+
+            return partial(PythonEnvironment, found), options_of(found)
+        return found, Options(found)
 
     def learner(self, name: str) -> Any:
         line = self.program.learner
         own = line is not None and line.name == name
         with self._noting(line.place if line and own else None):
-            return self._build("learner", name, plugins.find("learner", name), line, borrowed=not own)
+            found = plugins.find("learner", name)
+            return self._build("learner", name, found, Options(found), line, borrowed=not own)
 
     def check(self, environment: Environment) -> Checked | None:
         names = environment.vocabulary.constants  # so that `--set WAY=North` means the constant
@@ -157,10 +173,15 @@ class _Builder:
         return {key: value for key, value in self.overrides.items() if key in consts}
 
     def _build(
-        self, kind: str, name: str, constructor: type[Any], line: syntax.Declaration | None, borrowed: bool = False
+        self,
+        kind: str,
+        name: str,
+        constructor: Callable[..., Any],
+        options: Options,
+        line: syntax.Declaration | None,
+        borrowed: bool = False,
     ) -> Any:
         """An instance from the options that are sound, or None. A `borrowed` line was written for another learner."""
-        options = Options(constructor)
         values = self._gather(kind, name, options, line, borrowed)
         found = len(self.faults)
         while not (missing := [key for key in options.declared if options[key].required and key not in values]):
@@ -174,7 +195,9 @@ class _Builder:
                 del values[error.option]
             else:
                 resolved = {key: option.default for key, option in options.declared.items()} | values
-                self.options |= {f"{kind}.{key}": value for key, value in resolved.items()}
+                for key, value in resolved.items():
+                    with suppress(OptionError):  # A default may be any object, which a run does not keep.
+                        self.options[f"{kind}.{key}"] = as_value(key, value)
                 return built
         if len(self.faults) == found:
             self.faults.append(HamError(f"{name} needs the option '{missing[0]}'", line.place if line else None))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePath
 from typing import Any
 
 from hamlang.errors import HamError, suggestion
@@ -109,5 +108,5 @@ def _file_and_line(place: str) -> tuple[str, int]:
 
 def _source_line(place: str, sources: Mapping[str, str]) -> list[str]:
     file, line = _file_and_line(place)
-    text = sources.get(file) or sources.get(PurePath(file).name, "")
+    text = sources.get(file, "")
     return [line.strip() for line in text.split("\n")[line - 1 : line]]

@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -76,7 +77,7 @@ def test_the_shipped_programs_are_listed_and_copied(cli):
     assert all(name in listing for name in ("keepaway ", "keepaway-authors", "taxi ", "taxi-authors"))
     copies = cli("programs --copy 'my programs'").stdout.splitlines()
     assert len(copies) == len(hamrun.shipped_programs())
-    assert all(hamrun.check(copy) == () for copy in copies)
+    assert cli(f"check {shlex.join(copies)}").stdout.count("no faults") == len(copies)
 
 
 def test_copying_never_replaces_a_file(cli):

@@ -109,9 +109,10 @@ def test_resume_says_which_line_changed_and_overlooks_line_endings(cli, folder):
 
 
 def test_a_run_time_fault_keeps_what_was_learned(cli):
-    Path("late.ham").write_text(THREE_MOVES + "    Move(1 // (TaxiX() - 4) % 4)\n")
-    message = cli("late.ham --out run", 1).stderr
-    assert message.startswith("late.ham:5:")
+    Path("src").mkdir()
+    Path("src/late.ham").write_text(THREE_MOVES + "    Move(1 // (TaxiX() - 4) % 4)\n")
+    message = cli("src/late.ham --out run", 1).stderr
+    assert message.startswith(f"{Path('src/late.ham')}:5:")
     assert "saved in run" in message
     run = hamrun.load("run")
     assert run.steps == 4 * run.episodes + 3

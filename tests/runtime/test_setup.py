@@ -28,8 +28,8 @@ def test_an_override_beats_the_program_which_beats_a_saved_default():
 
 
 def test_the_settings_hold_every_option():
-    settings = set_up(program("domain taxi()"), "random").settings
-    assert settings.options == {"domain.size": 5, "domain.slip": 0.2, "domain.max_steps": 128}
+    options = set_up(program("domain taxi()"), "random").settings.options
+    assert options == {"domain.size": 5, "domain.slip": 0.2, "domain.max_steps": 128, "learner.defaults": False}
 
 
 def test_another_learner_keeps_the_options_that_it_has():

@@ -1,0 +1,67 @@
+"""A run's program and learned choices, acting in a Gymnasium or PettingZoo loop that the user owns."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any
+
+from hamlang.errors import HamError
+from hamrun.record import Record
+from runtime.session import Session
+from runtime.setup import require_count
+
+logger = logging.getLogger("hamrun")
+
+
+class Controller:
+    """Given the same observations and seed, it acts as `evaluate` does. It learns nothing, and ends no episode."""
+
+    def __init__(self, record: Record, seed: int = 0) -> None:
+        require_count("seed", seed, least=0)
+        setup = record.set_up()
+        if not hasattr(setup.environment, "source_option"):
+            domain = record.settings.domain
+            raise HamError(f"a controller needs the domain gymnasium or pettingzoo, and this run's is {domain}")
+        from runtime.domains.spaces.remote import Remote  # needs Gymnasium, as those two do
+
+        remote = Remote(setup.environment)  # type: ignore[arg-type]
+        self._table = remote.table
+        self._session = Session(setup.checked, remote, setup.learner, seed, saved=record.snapshot, frozen=True)
+        self._misses_info = bool(record.snapshot and record.snapshot.arrays["domain.masks_in_info"])
+        self.reset()
+
+    def reset(self) -> None:
+        """Starts the program again at `Top`. Call it whenever the environment is reset."""
+        self._session.drop_episode()
+        self._table.clear()
+        self._begun = self._returned = False
+
+    def act(self, observation: Any, info: Any = None, agents: Collection[Hashable] | None = None) -> Any:
+        """The action for `env.step`. For PettingZoo, a dict for `agents`, which are by default all those observed."""
+        table, session = self._table, self._session
+        if info is None and self._misses_info:
+            self._misses_info = False
+            logger.warning("this environment gives action masks in info, but act() got no info: none is obeyed")
+        if not table.environment.team:
+            table.seats[0].show(observation, info)
+        elif isinstance(observation, Mapping):
+            known = (seat.name for seat in table.seats)
+            table.show_team(observation, info, [name for name in known if name in observation] if agents is None else agents)
+        else:
+            raise HamError(f"act() takes a dict of observations by agent, not a {type(observation).__name__}")
+        if not self._returned:
+            episodes, begun, self._begun = session.episodes, self._begun, False
+            session.run(episodes + 1, session.steps + begun)
+            self._begun, self._returned = True, session.episodes > episodes
+        if self._returned:
+            raise ProgramReturned("Top has returned, so the program has no more actions; call reset() to start again")
+        try:
+            actions = table.joint_action(session.driver.port)
+        except HamError as fault:
+            raise session.located(fault) from None
+        return actions if table.environment.team else actions[table.seats[0].name]
+
+
+class ProgramReturned(HamError):
+    """`Top` returned before the environment ended the episode. In training and `evaluate`, that ends it."""
