@@ -7,16 +7,17 @@ environment and call `stepped()`. The compiled engine is tested against this.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code
 from hamlang.machine.interpreter import Event, after_action, alternatives, distinct, looking
-from hamlang.machine.stacks import Stack, guards, start, state_key
+from hamlang.machine.stacks import Stack, exact_key, guards, start, state_key
 from hamlang.machine.terms import Term
 from hamlang.machine.thread import Prospect, Sensors, Thread, values_of
-from hamlang.values import Value
+from hamlang.values import Value, exact
 from hamlang.vocabulary import Action
 
 
@@ -90,6 +91,22 @@ class Team:
             elif watched := guards(member.event.stack):
                 member.pending = looking(member.event, watched)
         self._settle()
+
+    def copy(self) -> Team:
+        """A team that stands where this one does, and goes on without it."""
+        team, twins = copy(self), {member: copy(member) for member in self.members}
+        for twin in twins.values():
+            twin.thread, twin.parent = copy(twin.thread), twin.parent and twins[twin.parent]
+        team.members, team.visited = list(twins.values()), set(self.visited)
+        return team
+
+    def key(self) -> Hashable:
+        """Equal for two teams that will do the very same."""
+        members = tuple(
+            (each.thread.owned, exact_key(each.event.stack), exact(values_of(each.event))) for each in self.members
+        )
+        choosing = any(isinstance(member.event.instruction, ins.Choose) for member in self.members)
+        return members, frozenset(self.visited if choosing else ())
 
     def _seen(self, effector: int, stack: Stack) -> bool:
         return (effector, state_key(stack)) in self.visited
