@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from hamrun.run import load as load
     from hamrun.shipped import copy_programs as copy_programs
     from hamrun.shipped import shipped_programs as shipped_programs
+    from hamrun.solving import Solution as Solution
+    from hamrun.solving import solve as solve
     from hamrun.training import train as train
     from runtime.domains.python import Domain as Domain
     from runtime.domains.python import action as action
@@ -28,12 +30,14 @@ _HOMES = {
     "Interrupted": "hamrun.interrupts",
     "Run": "hamrun.run",
     "action": "runtime.domains.python",
+    "Solution": "hamrun.solving",
     "check": "hamrun.checking",
     "copy_programs": "hamrun.shipped",
     "evaluate": "hamrun.evaluation",
     "load": "hamrun.run",
     "sensor": "runtime.domains.python",
     "shipped_programs": "hamrun.shipped",
+    "solve": "hamrun.solving",
     "train": "hamrun.training",
 }
 

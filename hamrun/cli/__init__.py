@@ -16,7 +16,7 @@ import click
 from hamlang.errors import HamError, suggestion
 from hamrun.interrupts import Interrupted, handling_stop_signals
 
-COMMANDS = ("train", "check", "eval", "rules", "programs")
+COMMANDS = ("train", "check", "eval", "rules", "solve", "programs")
 
 
 class Commands(click.Group):

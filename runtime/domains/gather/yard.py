@@ -1,4 +1,4 @@
-"""The map and who stands where. Mines are the odd cells of the north row, and gates of the depot the even south ones."""
+"""The map and who stands where. Mines are the north row's odd cells, and the depot's gates the south row's even."""
 
 from __future__ import annotations
 
