@@ -10,6 +10,7 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.options import require_range
 
 if TYPE_CHECKING:
+    from runtime.domains.foresight import StateRule
     from runtime.domains.kernel import Kernel
 
 _MOST_ON_SERVER = 11
@@ -51,3 +52,8 @@ class Keepaway(Environment):
             from keepaway.embedded import kernel
 
         return kernel(self)
+
+    def state_rule(self) -> StateRule:
+        from keepaway.foresight import NobodyMoves
+
+        return NobodyMoves(self)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from hamlang.errors import HamError, suggestion
 
-Kind = Literal["domain", "learner"]
+Kind = Literal["domain", "learner", "model"]
 
 
 @cache

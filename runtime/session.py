@@ -5,14 +5,16 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hamlang.checked import Checked
+from hamlang.machine.instructions import Choose
 from hamlang.machine.lowering import lower
 from hamlang.tiling import Tiling
+from hamlang.values import show
 from runtime import limits
 from runtime.cache.builder import Builder
 from runtime.cache.cells import FALSE_SYMBOLS, Codec
@@ -20,6 +22,7 @@ from runtime.cache.machine_states import MachineStates, from_json, to_json
 from runtime.cache.rule_book import Transition, rules_of
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
+from runtime.domains.foreign import DomainError
 from runtime.engine import loop
 from runtime.engine.assembly import TilingTable, connect, new_decision, new_engine
 from runtime.engine.host import Host
@@ -65,6 +68,9 @@ class Session:
         connect(self.engine, self.host.callbacks, self.driver, self.policy)
         loop.advance(self.engine, 0, 0, 0)  # Compiles it.
 
+        self._batches = None if frozen else self.policy.batches
+        if self.policy.batches:
+            self.policy.batches.attach(self.driver.kernel)
         self._work = 16
         if saved:
             self._restore(saved, frozen)
@@ -87,21 +93,53 @@ class Session:
         """Runs toward these totals for about so long, and says whether one has been reached."""
         deadline = time.perf_counter() + seconds
         while (began := time.perf_counter()) < deadline:
+            playing = not self._batch_is_due()
             if self.run(episodes, steps, self._work) == loop.REACHED:
                 return True
+            if not playing or self._batch_is_due():
+                continue  # Such a slice says nothing about the cost of a step.
             # Slices stay well short of the deadline, so that one that suddenly costs more is no long wait.
             affordable = self._work * (seconds / 10) / (time.perf_counter() - began + 1e-9)
             self._work = max(1, min(2 * self._work, int(affordable)))
         return False
 
     def run(self, episodes: int | None, steps: int | None, work: int = _NO_LIMIT) -> int:
+        """Plays, and lets the learner work between batches. With a limit of `work`, it does a slice of either."""
+        while self._batches:
+            if self._batch_is_due():
+                self._batches.work(self.engine.decision.random)
+            else:
+                due = self._batches.due
+                status = self._play(due if episodes is None else min(episodes, due), steps, work)
+                if not self._batch_is_due():
+                    return status
+            if work != _NO_LIMIT:
+                return loop.TIRED
+        return self._play(episodes, steps, work)
+
+    def _batch_is_due(self) -> bool:
+        return self._batches is not None and self.episodes >= self._batches.due
+
+    def _play(self, episodes: int | None, steps: int | None, work: int) -> int:
         """One call of `loop.advance`. After a fault, the broken episode is dropped."""
         totals = (_NO_LIMIT if total is None else total for total in (episodes, steps))
         status = loop.advance(self.engine, *totals, work)
         if status == FAULT:
-            self.engine.progress.phase, self.engine.fatal, self.engine.looking = BETWEEN_EPISODES, False, False
-            raise self.host.callbacks.exception or RuntimeError("a compiled domain or learner reported a fault")
+            self.drop_episode()
+            fault = self.host.callbacks.exception
+            raise self.located(fault or RuntimeError("a compiled domain or learner reported a fault"))
         return status
+
+    def located(self, fault: BaseException) -> BaseException:
+        """A domain's fault that names an effector belongs where that one's thread stands."""
+        if isinstance(fault, DomainError) and fault.effector is not None:
+            thread = self.engine.threads[self.engine.owners[fault.effector]]
+            fault.at(self.host.builder.events[thread.node].instruction.place)
+        return fault
+
+    def drop_episode(self) -> None:
+        """Makes the next `run` begin a new one."""
+        self.engine.progress.phase, self.engine.fatal, self.engine.looking = BETWEEN_EPISODES, False, False
 
     def take_log(self) -> NDArray[Any]:
         """The episodes that have ended since the last call: their steps, reward and ending."""
@@ -135,8 +173,15 @@ class Session:
             "episode": save_threads(host) if in_episode else None,
             "since_choice": {name: getattr(decision, name) for name in _SINCE_CHOICE},
             "shares": decision.shares.tolist(),
+            "model_report": self._batches and self._batches.report(self._spell),
         }
         return Snapshot(arrays, tables)
+
+    def _spell(self, option: int) -> str:
+        stack, alternative = self.host.alternative(option)
+        choose = stack[-1].instruction
+        assert isinstance(choose, Choose)
+        return f"{choose.label}={choose.texts[cast('int', alternative)] if choose.texts else show(alternative)}"
 
     def _parts(self, frozen: bool) -> Iterator[tuple[str, Struct]]:
         yield "numbering", self.engine.numbering

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 from runtime.domains.contract import Environment
 
 if TYPE_CHECKING:
+    from runtime.domains.kernel import Kernel
     from runtime.learners.decision import Decision
     from runtime.native import Struct
+    from runtime.native.random import Stream
 
 
 class ShortCircuit(IntEnum):
@@ -33,6 +35,27 @@ class Needs:
     bootstraps: bool = True  # whether a truncated episode is worth what would have followed
 
 
+class Batches(ABC):
+    """Work that a learner does between episodes. A frozen one is never asked for it."""
+
+    @abstractmethod
+    def attach(self, kernel: Kernel) -> None:
+        """Shows it the running domain, before the first episode."""
+
+    @property
+    @abstractmethod
+    def due(self) -> int:
+        """The count of episodes at which there is work. No further episode begins until this has moved on."""
+
+    @abstractmethod
+    def work(self, random: Stream) -> None:
+        """Does a short piece of it. The run may be saved after any piece, so progress belongs in the memory."""
+
+    def report(self, name: Callable[[int], str]) -> list[dict[str, Any]] | None:
+        """The errors of its model, if it has one, as rows that JSON can hold. `name` spells an option."""
+        return None
+
+
 @dataclass(frozen=True)
 class Policy:
     """A running learner."""
@@ -42,6 +65,7 @@ class Policy:
     """An `@entry` or plain Python, on `(state, decision)`. It learns from what has happened, and picks."""
     memory: Struct | None = None
     """The part of `state` that is saved with a run. It may refer to options, keys and m, but not to menus."""
+    batches: Batches | None = None
 
 
 class Learner(ABC):

@@ -1,0 +1,89 @@
+"""How far the models are off on transitions that they have not seen, as in the paper's Table 1."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from runtime.domains.foresight import StateRule
+from runtime.learners.mbpi.memory import Experience
+from runtime.learners.mbpi.model import Floats, Transitions
+from runtime.learners.mbpi.models import Fitted
+
+# The sums. The squared errors of the rule's parts follow them.
+TESTED, ENDED, REWARD, MISSED_ENDS, FALSE_ENDS, ARRIVALS, WRONG_SITES, REALS, SQUARES, SUMS = range(10)
+
+
+def measure(fitted: Fitted, fresh: Transitions, rule: StateRule | None, random: np.random.Generator) -> Floats:
+    sums = np.zeros(SUMS + len(rule.parts if rule else ()))
+    made, starts = fitted.starts(fresh.starts.keys, fresh.starts.features, fresh.starts.snapshots)
+    if not len(made):
+        return sums
+    fresh, chances = fresh[made], fitted.termination(starts)
+    sums[TESTED], sums[ENDED] = len(fresh), fresh.ended.sum()
+    sums[REWARD] = np.square(fitted.reward(starts) - fresh.rewards).sum()
+    sums[MISSED_ENDS], sums[FALSE_ENDS] = (1 - chances[fresh.ended]).sum(), chances[~fresh.ended].sum()
+
+    going = (fresh.arrivals.sites >= 0) & fitted.can_go_on(starts)
+    if going.any():
+        true, predicted = fresh.arrivals[going], fitted.arrivals(starts[going], random)
+        sums[ARRIVALS], sums[WRONG_SITES] = len(true), (true.sites != predicted.sites).sum()
+        alike = true.layouts == predicted.layouts
+        gaps = predicted.reals[alike] - true.reals[alike, : predicted.reals.shape[1]]
+        sums[REALS], sums[SQUARES] = gaps.size, np.square(gaps).sum()
+        if rule:
+            sums[SUMS:] = np.square(rule.errors(starts.snapshots[going], predicted.snapshots, true.snapshots)).sum(
+                axis=0
+            )
+    return sums
+
+
+def report(
+    experience: Experience, sums: Floats, parts: tuple[str, ...], name: Callable[[int], str]
+) -> list[dict[str, Any]]:
+    """A row for each choice, the most frequent first. Leaves that read alike, as in two callers, share one."""
+    recorded = experience.recorded()
+    leaves, firsts, counts = np.unique(recorded["leaf"], return_index=True, return_counts=True)
+    totals: defaultdict[str, Any] = defaultdict(float)
+    for leaf, first, count in zip(leaves, recorded[firsts], counts, strict=True):
+        totals[_label(experience, first["start"], first["pick"], name)] += np.append(count, sums[leaf])
+    rows = [_row(label, int(total[0]), total[1:].tolist(), parts) for label, total in totals.items()]
+    return sorted(rows, key=lambda row: -row["recorded"])
+
+
+def _row(label: str, recorded: int, sums: list[float], parts: tuple[str, ...]) -> dict[str, Any]:
+    def mean(total: int, count: float) -> float | None:
+        return sums[total] / count if count else None
+
+    def root(total: int, count: float) -> float | None:
+        return math.sqrt(sums[total] / count) if count else None
+
+    return {
+        "choice": label,
+        "recorded": recorded,
+        "tested": int(sums[TESTED]),
+        **{part: root(SUMS + at, sums[ARRIVALS]) for at, part in enumerate(parts)},
+        "features": root(SQUARES, sums[REALS]),
+        "discrete": mean(WRONG_SITES, sums[ARRIVALS]),
+        "terminal": mean(MISSED_ENDS, sums[ENDED]),
+        "non-terminal": mean(FALSE_ENDS, sums[TESTED] - sums[ENDED]),
+        "reward": root(REWARD, sums[TESTED]),
+    }
+
+
+def _label(experience: Experience, visit: int, pick: int, name: Callable[[int], str]) -> str:
+    """The chain of alternatives of each thread that chooses."""
+    stage, chains = experience.sites.stage, []
+    for number in experience.sites.menus_at(experience.visits[visit].site):
+        menu = stage.menus[number]
+        pick, leaf = divmod(pick, menu.leaf_count)
+        item, chain = stage.items[stage.leaves[menu.leaves + leaf]], []
+        while item.depth:
+            chain.append(name(int(item.option)))
+            item = stage.items[item.parent]
+        chains += [" ".join(reversed(chain))] if chain else []
+    return " | ".join(chains)

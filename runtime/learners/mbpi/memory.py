@@ -1,0 +1,130 @@
+"""What a batch learner keeps: its values, every transition so far, and the models that it has fitted to them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runtime.domains.foresight import Slate
+from runtime.learners.mbpi.model import Arrivals
+from runtime.learners.mbpi.sites import Sites
+from runtime.native import RealMatrix, Reals, Rows, Struct
+from runtime.native.interner import Interner
+from runtime.native.random import Stream
+from runtime.values.joint import Columns, JointValues
+from runtime.values.table import Table
+from runtime.values.traces import Traces
+
+
+class Visit:
+    """A state at a choice or, with a site below zero, the end of an episode."""
+
+    site: int
+    reals: int  # a range of `Experience.reals`
+    reals_end: int
+
+
+class Transition:
+    start: int  # a visit. It arrives at the one after.
+    pick: int  # a joint leaf of the start's menus
+    leaf: int  # the same, under a number that holds in any menu
+    slab: int  # and with the keys that it was taken in
+    reward: float
+    elapsed: int
+
+
+class Experience(Struct):
+    sites: Sites
+    leaves: Interner  # a block, a column, and how many reals it sees
+    visits: Rows[Visit]
+    visit_count: int
+    reals: Reals
+    widest: int  # the most reals that a visit has
+    snapshots: RealMatrix  # [visit], if the domain offers them
+    transitions: Rows[Transition]
+    count: int
+    waiting: bool  # for the outcome of `transitions[count]`
+
+    def __init__(self, snapshot_size: int) -> None:
+        super().__init__(sites=Sites(), leaves=Interner(), snapshots=np.zeros((0, snapshot_size)))
+
+    def recorded(self) -> NDArray[Any]:
+        return np.asarray(self.transitions)[: self.count]
+
+    def states(self, visits: NDArray[np.int64], elapsed: NDArray[np.int64] | None = None) -> Arrivals:
+        rows, numbers = np.asarray(self.visits)[visits], self.sites.numbers
+        at = rows["reals"][:, None] + np.arange(self.widest)
+        reals = np.where(at < rows["reals_end"][:, None], self.reals.take(at, mode="clip"), 0.0)
+        sites = rows["site"]
+        layouts = np.where(sites < 0, sites, numbers.words[numbers.starts[sites]])
+        return Arrivals(
+            sites, layouts, np.zeros_like(sites) if elapsed is None else elapsed, reals, self.snapshots[visits]
+        )
+
+
+class Schedule(Struct):
+    """How far the work between two batches has got. It is done in short pieces, and a run can stop after any."""
+
+    due: int  # the count of episodes after which it begins
+    fitted: int  # the transitions that the models had after the batch before
+    refitted: int  # leaves, so far
+    updated: int  # Q-learning updates, so far
+
+
+class Memory(Struct):
+    table: Table
+    columns: Columns
+    experience: Experience
+    schedule: Schedule
+    errors: RealMatrix  # [leaf, measure]: sums over the transitions that a model predicted before it had seen them
+
+    def __init__(self, batch: int, snapshot_size: int) -> None:
+        super().__init__(
+            table=Table(), columns=Columns(), experience=Experience(snapshot_size), schedule=Schedule(due=batch)
+        )
+        self.parameters: dict[int, NDArray[np.float64]] = {}
+        """Of each leaf's model."""
+        self.known: dict[int, int] = {}
+        """For each leaf, how many transitions had been recorded in all when its model was fitted."""
+
+    def snapshot(self) -> dict[str, NDArray[Any]]:
+        models = [(leaf, self.known[leaf], len(numbers)) for leaf, numbers in self.parameters.items()]
+        return super().snapshot() | {
+            "models": np.array(models, np.int64).reshape(-1, 3),
+            "parameters": np.concatenate([np.zeros(0), *self.parameters.values()]),
+        }
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        super().restore(snapshot)
+        leaves, known, sizes = snapshot["models"].T.tolist()
+        self.known = dict(zip(leaves, known, strict=True))
+        self.parameters = dict(
+            zip(leaves, np.split(snapshot["parameters"].copy(), np.cumsum(sizes, dtype=int)), strict=False)
+        )
+
+
+class Mind(Struct):
+    """The memory, with what is needed to act and learn from it."""
+
+    memory: Memory
+    values: JointValues  # of the stage
+    traces: Traces
+    random: Stream  # for drawing leaves in simulation
+    epsilon: float
+    initial_q: float
+    visit: int  # the one at which it last decided
+    leaf: int  # what `examine` found
+    slab: int
+    seen: Reals
+    seen_count: int
+    slate: Slate
+
+    # Addresses. Called so, the longer functions are compiled once.
+    weigh: int
+    examine: int
+    take: int
+    capture: int  # the domain's, or zero
+    domain: int

@@ -1,0 +1,151 @@
+"""The models of all leaves: handing each its own transitions, and each simulated choice to its model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hamlang.errors import HamError
+from runtime import plugins
+from runtime.domains.foresight import StateRule
+from runtime.learners.mbpi import Modelled
+from runtime.learners.mbpi.memory import Mind
+from runtime.learners.mbpi.model import END, Arrivals, Floats, Integers, Model, Starts, Transitions
+from runtime.learners.mbpi.sweeps import ANY, Choices, look
+
+FULL_EFFORTS = 10
+"""A leaf with a tenth of the transitions gets all its updates, and a rarer one fewer. So a batch's work is bounded."""
+
+
+def grouped(numbers: Integers) -> Iterator[tuple[int, Integers]]:
+    """Each distinct number, with the rows that hold it."""
+    order = np.argsort(numbers, kind="stable")
+    distinct, firsts = np.unique(numbers[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False)
+
+
+def looked_at(mind: Mind, states: Arrivals, picks: Integers) -> Choices:
+    count = len(states)
+    choices = Choices(
+        sites=states.sites,
+        reals=states.reals,
+        picks=picks,
+        leaves=np.full(count, ANY),
+        slabs=np.zeros(count),
+        seen=np.zeros((count, mind.memory.experience.widest)),
+    )
+    look(mind, choices)
+    return choices
+
+
+@dataclass(frozen=True)
+class Prediction:
+    made: Integers  # the cases whose keys the model knows. The other fields have a row for each.
+    rewards: Floats
+    going: Integers  # the rows that do not end. There is an arrival for each.
+    arrivals: Arrivals | None
+
+
+class Fitted:
+    """A leaf's model, asked only what its contract allows, and held to sound answers."""
+
+    def __init__(self, name: str, model: Model, slabs: Integers, keys: Integers) -> None:
+        self.name, self.model, self._slabs, self._keys = name, model, slabs, keys
+        self._goes_on = np.bincount(model.known.starts.keys, ~model.known.ended) > 0
+
+    def starts(self, slabs: Integers, seen: Floats, snapshots: Floats) -> tuple[Integers, Starts]:
+        """Those of the cases whose keys it knows."""
+        at = np.searchsorted(self._slabs[:-1], slabs)
+        made = np.flatnonzero(self._slabs[at] == slabs)
+        return made, Starts(
+            self._keys[at[made]], seen[made, : self.model.known.starts.features.shape[1]], snapshots[made]
+        )
+
+    def reward(self, starts: Starts) -> Floats:
+        return self._sound("reward", self.model.reward(starts), (len(starts),))
+
+    def termination(self, starts: Starts) -> Floats:
+        chances = self._sound("termination", self.model.termination(starts), (len(starts),))
+        return np.where(self._goes_on[starts.keys], chances, 1.0)
+
+    def predict(self, slabs: Integers, seen: Floats, snapshots: Floats, random: np.random.Generator) -> Prediction:
+        made, starts = self.starts(slabs, seen, snapshots)
+        going = np.flatnonzero(random.random(len(made)) >= self.termination(starts))
+        return Prediction(
+            made, self.reward(starts), going, self.arrivals(starts[going], random) if len(going) else None
+        )
+
+    def can_go_on(self, starts: Starts) -> NDArray[np.bool_]:
+        return self._goes_on[starts.keys]
+
+    def arrivals(self, starts: Starts, random: np.random.Generator) -> Arrivals:
+        arrivals, known = self.model.arrivals(starts, random), self.model.known
+        self._sound("next state", arrivals.reals, (len(starts), known.arrivals.reals.shape[1]))
+        if arrivals.sites.shape != (len(starts),) or not np.isin(arrivals.sites, known.arrivals.sites).all():
+            raise HamError(f"the model '{self.name}' must predict, for each case, a site that it was shown")
+        return arrivals
+
+    def _sound(self, what: str, values: Floats, shape: tuple[int, ...]) -> Floats:
+        if np.shape(values) != shape:
+            raise HamError(f"the model '{self.name}' gave its {what} in the shape {np.shape(values)}, not {shape}")
+        if not np.isfinite(values).all():
+            raise HamError(f"the model '{self.name}' predicted a {what} that is not finite; try a lower rate")
+        return values
+
+
+class Models:
+    def __init__(self, options: Modelled, mind: Mind, rule: StateRule | None) -> None:
+        self._options, self._mind, self._memory = options, mind, mind.memory
+        self._rule = rule if options.next_state == "rule" else None
+        self._class: type[Model] = plugins.find("model", options.model)
+        self._built: dict[int, Fitted] = {}
+        self._rows: dict[int, Integers] = {}
+        self._indexed = 0
+
+    def of(self, leaf: int) -> Fitted | None:
+        if leaf not in self._built and leaf in self._memory.parameters:
+            self._built[leaf] = self._build(leaf, self._memory.known[leaf])
+            self._built[leaf].model.parameters = self._memory.parameters[leaf]
+        return self._built.get(leaf)
+
+    def refit(self, leaf: int, random: np.random.Generator) -> None:
+        count = self._memory.experience.count
+        fitted = self._build(leaf, count)
+        effort = min(1.0, FULL_EFFORTS * len(fitted.model.known) / count)
+        parameters = np.array(fitted.model.fit(self._memory.parameters.get(leaf), effort, random), float, ndmin=1)
+        if parameters.ndim > 1:
+            raise HamError(
+                f"the model '{fitted.name}' must return one vector from fit, not the shape {parameters.shape}"
+            )
+        fitted.model.parameters = self._memory.parameters[leaf] = parameters
+        self._built[leaf], self._memory.known[leaf] = fitted, count
+
+    def rows(self, leaf: int, first: int, end: int) -> Integers:
+        """The leaf's transitions among those in this range."""
+        experience = self._memory.experience
+        for each, rows in grouped(experience.recorded()["leaf"][self._indexed :]):
+            self._rows[each] = np.concatenate([self._rows.get(each, rows[:0]), rows + self._indexed])
+        self._indexed = experience.count
+        rows = self._rows[leaf]
+        return rows[np.searchsorted(rows, first) : np.searchsorted(rows, end)]
+
+    def transitions(self, leaf: int, rows: Integers) -> Transitions:
+        """With slabs in place of keys."""
+        experience = self._memory.experience
+        recorded, width = experience.recorded()[rows], experience.leaves.key(leaf)[-1]
+        features = np.zeros((len(rows), 0))
+        if width:
+            features = looked_at(self._mind, experience.states(recorded["start"]), recorded["pick"]).seen[:, :width]
+        starts = Starts(recorded["slab"], features, experience.snapshots[recorded["start"]])
+        arrivals = experience.states(recorded["start"] + 1, recorded["elapsed"])
+        return Transitions(starts, recorded["reward"], arrivals.sites == END, arrivals)
+
+    def _build(self, leaf: int, count: int) -> Fitted:
+        known = self.transitions(leaf, self.rows(leaf, 0, count))
+        slabs, firsts, which = np.unique(known.starts.keys, return_index=True, return_inverse=True)
+        keys = np.argsort(np.argsort(firsts))
+        known.starts.keys[:] = keys[which]
+        return Fitted(self._options.model, self._class(known, self._options, self._rule), slabs, keys)

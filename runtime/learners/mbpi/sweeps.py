@@ -1,0 +1,88 @@
+"""Compiled passes over many states at once: drawing leaves, seeing states as a leaf does, and Q-learning."""
+
+from __future__ import annotations
+
+from runtime.learners.decision import DIVERGED, DONE
+from runtime.learners.mbpi.memory import Mind
+from runtime.learners.mbpi.model import STRANDED
+from runtime.learners.picking import BARRED, highest
+from runtime.learners.rates import LARGEST_ERROR
+from runtime.native import Ints, RealMatrix, Reals, Struct, call, entry, inlined
+from runtime.native.random import below
+from runtime.values.joint import visits_of
+from runtime.values.traces import credit, newest_value, remember
+
+ANY = -1
+"""As a pick: one of the leaves that have been taken in these keys, at random. It stays so if there is none."""
+
+
+class Choices(Struct):
+    """States, with a joint leaf in each."""
+
+    sites: Ints
+    reals: RealMatrix
+    picks: Ints
+
+    # `look` writes:
+    leaves: Ints
+    slabs: Ints
+    seen: RealMatrix
+
+
+class Updates(Choices):
+    rewards: Reals
+    discounts: Reals
+    rates: Reals
+    next_sites: Ints
+    next_reals: RealMatrix
+
+
+@inlined
+def _stage(mind: Mind, site: int, reals: Reals, with_values: bool) -> None:
+    stage = mind.memory.experience.sites.stage
+    for at in range(len(reals)):
+        stage.reals[at] = reals[at]
+    call(mind.weigh, mind, site, int(with_values))
+
+
+@entry
+def look(mind: Mind, choices: Choices) -> int:
+    values = mind.values
+    for row in range(len(choices.sites)):
+        drawing, tried = choices.picks[row] == ANY, 0
+        _stage(mind, choices.sites[row], choices.reals[row], drawing)
+        for pick in range(values.plans[values.plan].leaves if drawing else 0):
+            if visits_of(values, pick) and values.q[pick] != BARRED:
+                tried += 1
+                choices.picks[row] = pick if below(mind.random, tried) == 0 else choices.picks[row]
+        if choices.picks[row] != ANY:
+            call(mind.examine, mind, choices.picks[row])
+            choices.leaves[row], choices.slabs[row] = mind.leaf, mind.slab
+            for at in range(min(mind.seen_count, choices.seen.shape[1])):
+                choices.seen[row, at] = mind.seen[at]
+    return DONE
+
+
+@entry
+def learn(mind: Mind, updates: Updates) -> int:
+    """Q(w, c) += alpha (R + g^t V(w') - Q(w, c)): lines 27 to 31 of the paper's Algorithm 1."""
+    values, table, traces = mind.values, mind.memory.table, mind.traces
+    for row in range(len(updates.sites)):
+        following = 0.0
+        if updates.next_sites[row] >= 0:
+            _stage(mind, updates.next_sites[row], updates.next_reals[row], True)
+            following = mind.initial_q + highest(values)
+        _stage(mind, updates.sites[row], updates.reals[row], False)
+        call(mind.examine, mind, updates.picks[row])
+        cell = values.cells[values.plans[values.plan].cells + updates.picks[row]]
+        remember(traces, 0, table, values.code, mind.slab, table.widths[values.groups[cell.group].block], cell.column)
+        q = mind.initial_q + newest_value(traces, 0, table)
+        error = (
+            updates.rewards[row]
+            + updates.discounts[row] * (q if updates.next_sites[row] == STRANDED else following)
+            - q
+        )
+        credit(traces, 0, table, updates.rates[row] * error, 0.0)
+        if not abs(error) < LARGEST_ERROR:
+            return DIVERGED
+    return DONE
