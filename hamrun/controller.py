@@ -47,7 +47,9 @@ class Controller:
             table.seats[0].show(observation, info)
         elif isinstance(observation, Mapping):
             known = (seat.name for seat in table.seats)
-            table.show_team(observation, info, [name for name in known if name in observation] if agents is None else agents)
+            table.show_team(
+                observation, info, [name for name in known if name in observation] if agents is None else agents
+            )
         else:
             raise HamError(f"act() takes a dict of observations by agent, not a {type(observation).__name__}")
         if not self._returned:

@@ -1,4 +1,7 @@
-"""The `hamrun` command. Each sub-command is a module here that holds one `command`, a thin call of the Python API."""
+"""The `hamrun` command. Each sub-command is a module here that holds one `command`, a thin call of the Python API.
+
+`--help` imports every one of them, so they import all else only when they run.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from typing import Any
 
 import click
 
-from hamlang.errors import HamError, suggestion
+import hamrun
 from hamrun.interrupts import Interrupted, handling_stop_signals
 
 COMMANDS = ("train", "check", "eval", "rules", "solve", "programs")
@@ -25,6 +28,8 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            from hamlang.errors import suggestion
+
             ctx.fail(f"there is no command '{cmd_name}'{suggestion(cmd_name, COMMANDS)}")
         return import_module(f"{__name__}.{cmd_name}").command
 
@@ -42,7 +47,7 @@ class Commands(click.Group):
         with handling_stop_signals(signal.SIG_DFL), _log_on_stderr():
             try:
                 return super().invoke(ctx)
-            except HamError as fault:
+            except hamrun.HamError as fault:
                 click.echo("\n".join([str(fault), *getattr(fault, "__notes__", ())]), err=True)
             except OSError as error:
                 if error.errno == errno.EPIPE:

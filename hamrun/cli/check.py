@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 import hamrun
-from hamlang.errors import CheckError, HamError
 from hamrun.cli.shared import PATH, echo_json, json_option, learner_option, set_option
 
 
@@ -16,6 +15,7 @@ from hamrun.cli.shared import PATH, echo_json, json_option, learner_option, set_
 @json_option
 def command(programs: tuple[Path, ...], learner: str | None, overrides: dict[str, object], as_json: bool) -> None:
     """Report every fault in a program, without running it."""
+    from hamlang.errors import CheckError, HamError
     from hamrun.checking import as_warning
 
     faults: list[HamError] = []
@@ -37,7 +37,7 @@ def command(programs: tuple[Path, ...], learner: str | None, overrides: dict[str
         raise CheckError(faults)
 
 
-def _located(fault: HamError) -> dict[str, object]:
+def _located(fault: hamrun.HamError) -> dict[str, object]:
     place = fault.place
     where = {"file": place.source.name, "line": place.line, "column": place.column} if place else {}
     return {**where, "message": fault.message}
