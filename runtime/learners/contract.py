@@ -57,6 +57,15 @@ class Batches(ABC):
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """What a learner takes one leaf of a runner's menu to be worth, with the other runners' picks held."""
+
+    value: float  # -inf if it may not be picked
+    visits: int  # how often it was picked in this state, or under this key if there are tiles
+    parts: tuple[tuple[str, float], ...] = ()  # named terms that sum to the value
+
+
+@dataclass(frozen=True)
 class Policy:
     """A running learner."""
 
@@ -66,6 +75,8 @@ class Policy:
     memory: Struct | None = None
     """The part of `state` that is saved with a run. It may refer to options, keys and m, but not to menus."""
     batches: Batches | None = None
+    estimates: Callable[[Any, Decision, int], list[Estimate]] | None = None
+    """For `explain` and `watch`: `(state, decision, runner)`, just after a frozen `decide`, gives one for each leaf."""
 
 
 class Learner(ABC):

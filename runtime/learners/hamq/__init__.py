@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from runtime.domains.contract import Environment
@@ -22,9 +22,10 @@ class Hamq(TemporalDifference):
         return self.needing(ShortCircuit.NEVER)
 
     def open(self, environment: Environment) -> Policy:
+        from runtime.learners.hamq.estimates import estimates
         from runtime.learners.hamq.update import policy
 
-        return policy(self, environment.effectors, self.team == "independent")
+        return replace(policy(self, environment.effectors, self.team == "independent"), estimates=estimates)
 
 
 @dataclass(frozen=True)
