@@ -1,0 +1,23 @@
+"""The solver and the learners share only the lowered program, so each judges the other."""
+
+import pytest
+
+from runtime.learners.hamq import Hamq, HamqInt
+from runtime.learners.random import Random
+from tests.generated.cases import generated
+
+EPISODES = 200_000
+SCHEDULE = {"alpha": 0.3, "alpha_halflife": 3_000, "epsilon": 0.7}
+CASES = [(seed, 1) for seed in range(5)] + [(seed, 2) for seed in (0, 2, 3, 4)]  # (1, 2) leaves nothing to learn.
+
+
+@pytest.mark.parametrize("kind", [Hamq, HamqInt])
+@pytest.mark.parametrize(("seed", "effectors"), CASES)
+def test_learning_reaches_the_best_completion(seed, effectors, kind):
+    case = generated(seed, effectors)
+    best = case.solve().optimal_return
+    untrained, _ = case.learned_return(Random(), 0, trials=5_000)
+    learned, error = case.learned_return(kind(**SCHEDULE), EPISODES)
+    margin = 4 * error + 0.02 * (best - untrained)
+    assert untrained < best - 3 * margin, "this case is too easy to tell learning from none"
+    assert best - margin < learned < best + 4 * error
