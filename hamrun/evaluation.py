@@ -9,6 +9,7 @@ from pathlib import Path
 
 import hamlang
 from hamrun.changes import require_transferable
+from hamrun.interrupts import StopRequest
 from hamrun.playing import open_player
 from hamrun.record import Record, count_endings
 from hamrun.storage.reader import is_program, read_run
@@ -66,8 +67,10 @@ def before_and_after(record: Record, progress: bool = False) -> tuple[Evaluation
     )
 
 
-def play_frozen(setup: Setup, saved: Snapshot | None, seed: int, budget: Budget, progress: bool) -> Evaluation | None:
-    with open_player(setup, seed, saved, frozen=True) as player:
+def play_frozen(
+    setup: Setup, saved: Snapshot | None, seed: int, budget: Budget, progress: bool, stop: StopRequest | None = None
+) -> Evaluation | None:
+    with open_player(setup, seed, saved, frozen=True, stop=stop) as player:
         for _ in player.slices(budget, "evaluating" if progress else None):
             pass
         log, notes = player.log(), player.session.notes()

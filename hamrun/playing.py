@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from tqdm import tqdm
@@ -23,12 +23,21 @@ EMPTY_EPISODES = 100_000
 """Episodes in a row without a step, after which a budget of steps is taken to be out of reach."""
 
 
+class Interlude(Protocol):
+    """Something to do at a count of episodes, in time that is not counted as the session's."""
+
+    due: int
+
+    def __call__(self, session: Session, stop: StopRequest) -> None: ...
+
+
 class Player:
     """Keeps the log and the time of a session, and stops it between slices when a signal asks."""
 
     def __init__(self, session: Session, stop: StopRequest) -> None:
         self.session, self.stop = session, stop
         self.seconds = 0.0
+        self.interlude: Interlude | None = None
         self._logs = [np.empty(0, LOG_ROW)]
 
     def log(self) -> Log:
@@ -62,11 +71,16 @@ class Player:
                 yield latest
 
     def _advance(self, budget: Budget) -> bool:
-        start = time.perf_counter()
+        start, interlude = time.perf_counter(), self.interlude
+        episodes = min(budget.episodes or interlude.due, interlude.due) if interlude else budget.episodes
         try:
-            return self.session.advance(budget.episodes, budget.steps)
+            reached = self.session.advance(episodes, budget.steps)
         finally:
             self.seconds += time.perf_counter() - start
+        if reached and interlude and self.session.episodes >= interlude.due:
+            interlude(self.session, self.stop)
+            return False
+        return reached
 
     def _take_log(self) -> Log:
         taken = self.session.take_log()
@@ -79,10 +93,12 @@ class Player:
 
 
 @contextmanager
-def open_player(setup: Setup, seed: int, saved: Snapshot | None, frozen: bool) -> Iterator[Player]:
+def open_player(
+    setup: Setup, seed: int, saved: Snapshot | None, frozen: bool, stop: StopRequest | None = None
+) -> Iterator[Player]:
     from runtime.session import Session  # loads numba, which reading a run must not
 
-    stop = StopRequest()
+    stop = stop or StopRequest()
     session = Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=frozen)
     with handling_stop_signals(stop), session:
         yield Player(session, stop)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,20 @@ Log = NDArray[np.void]
 """One row for each finished episode. Its `ending` is an index into `ENDINGS`."""
 LOG_ROW = np.dtype([("steps", np.int64), ("reward", np.float64), ("ending", np.int8)])
 
+EVALUATE_EPISODES = 200
+
+
+class CurvePoint(NamedTuple):
+    """A frozen evaluation in the course of training."""
+
+    episode: int  # how many had been learned from
+    step: int
+    episodes: int  # how many it played
+    mean_return: float
+    standard_error: float | None
+    mean_steps: float
+    truncated: int
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Record:
@@ -25,10 +40,13 @@ class Record:
     settings: Settings = field(repr=False)
     seed: int
     budget: Budget
+    evaluate_every: int | None = None
+    evaluate_episodes: int = EVALUATE_EPISODES
     steps: int = 0  # those of an unfinished episode included
     train_seconds: float = 0.0
     log: Log = field(default_factory=lambda: np.empty(0, LOG_ROW), repr=False)
     rules: tuple[Rule, ...] = field(default=(), repr=False)
+    evaluations: tuple[CurvePoint, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
     snapshot: Snapshot | None = field(default=None, repr=False)  # None until training has begun
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from hamlang.errors import HamError
 from hamrun.evaluation import EPISODES, Evaluation, evaluate
 from hamrun.record import Record
 from hamrun.storage.reader import read_run
@@ -23,6 +25,13 @@ class Run(Record):
     ) -> Evaluation:
         """Plays the learned choices, frozen."""
         return evaluate(self, episodes, seed=seed, overrides=overrides)
+
+    def model_report(self) -> list[dict[str, Any]]:
+        """For each choice, its model's errors on transitions that the model had not yet seen."""
+        rows = self.snapshot.tables.get("model_report") if self.snapshot else []
+        if rows is None:
+            raise HamError(f"the learner {self.settings.learner} keeps no model; train with --learner mbpi")
+        return rows
 
     def save(self, path: str | Path) -> Run:
         """Writes a run folder, which must be new or empty, and returns the run that lives there."""

@@ -18,6 +18,7 @@ from hamlang.errors import HamError
 from hamrun.changes import require_same_settings, require_same_sources
 from hamrun.checking import as_warning
 from hamrun.playing import Player, open_player
+from hamrun.protocol import Evaluations
 from hamrun.record import Record
 from hamrun.run import Run
 from hamrun.storage.reader import is_program, read_run
@@ -41,6 +42,8 @@ def train(
     seed: int | None = None,
     learner: str | None = None,
     overrides: Mapping[str, object] | None = None,
+    evaluate_every: int | None = None,
+    evaluate_episodes: int | None = None,
     out: str | Path | None = None,
     resume: bool = False,
     progress: bool = False,
@@ -49,6 +52,7 @@ def train(
 
     Only with `out` is a run folder written. With `resume`, the run in `out` goes on with its own seed and settings,
     and `episodes` and `steps` are totals; `program` may then be the run folder itself.
+    With `evaluate_every`, it stops after each so many episodes to play `evaluate_episodes` frozen ones.
     Ctrl-C raises `Interrupted`, which holds the run so far.
     """
     path = Path(program)
@@ -61,6 +65,7 @@ def train(
             setup = set_up(parsed, learner, overrides)
             sources = {name: source.text for name, source in parsed.sources.items()}
             start = Record(sources=sources, settings=setup.settings, seed=int(seed or 0), budget=budget or setup.budget)
+            start = _with_protocol(start, evaluate_every, evaluate_episodes)
             writer = stack.enter_context(RunWriter.create(folder, start)) if folder else None
         elif folder is None or not (parsed or folder == path):
             raise HamError("to resume, give either a run folder, or a program with its run folder as `out`")
@@ -71,7 +76,7 @@ def train(
                 require_same_sources(start, parsed)
             setup = start.set_up(overrides, learner)
             require_same_settings(start, setup, start.seed if seed is None else seed)
-            start = replace(start, budget=budget or start.budget)
+            start = _with_protocol(replace(start, budget=budget or start.budget), evaluate_every, evaluate_episodes)
             if start.episodes >= (start.budget.episodes or math.inf) or start.steps >= (start.budget.steps or math.inf):
                 logger.warning("%s has reached that total already; give more episodes or steps to go on", folder)
         for warning in setup.checked.warnings:
@@ -83,6 +88,19 @@ def train(
         run = Run(**vars(_learn(player, start, writer, progress)), path=folder)
     player.stop.honour(run)
     return run
+
+
+def _with_protocol(start: Record, every: int | None, episodes: int | None) -> Record:
+    """Evaluations change nothing that is learned, so a run may take on others when it resumes."""
+    if every is not None:
+        require_count("evaluate_every", every)
+        start = replace(start, evaluate_every=int(every))
+    if episodes is not None:
+        require_count("evaluate_episodes", episodes)
+        if start.evaluate_every is None:
+            raise HamError("--evaluate-episodes needs --evaluate-every, to say when they are played")
+        start = replace(start, evaluate_episodes=int(episodes))
+    return start
 
 
 @contextmanager
@@ -98,9 +116,10 @@ def _locating_in(program: syntax.Program) -> Iterator[None]:
 
 def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bool) -> Record:
     due = time.monotonic() + min(CHECKPOINT_SECONDS)
+    player.interlude = evaluations = Evaluations(start, start.evaluate_every) if start.evaluate_every else None
 
     def checkpoint() -> Record:
-        record = _so_far(player, start)
+        record = replace(_so_far(player, start), evaluations=tuple(evaluations.points if evaluations else ()))
         if writer:
             writer.save(record)
         return record

@@ -17,6 +17,8 @@ from hamrun.cli.shared import COUNT, PATH, SEED, echo_json, json_option, learner
 @click.option("--seed", type=SEED, metavar="N", help="The same seed gives the same run.  [default: 0]")
 @learner_option
 @set_option
+@click.option("--evaluate-every", type=COUNT, metavar="N", help="Freeze and evaluate after every N episodes.")
+@click.option("--evaluate-episodes", type=COUNT, metavar="N", help="The episodes of each evaluation.  [default: 200]")
 @click.option("--out", type=PATH, metavar="RUN", help="A new or empty folder.  [default: runs/PROGRAM-N]")
 @click.option("--resume", is_flag=True, help="Go on with the run in --out, or else this program's latest.")
 @json_option

@@ -9,6 +9,7 @@ from hamrun.evaluation import Evaluation
 from hamrun.record import count_endings
 from hamrun.reports.wording import counted
 from hamrun.run import Run
+from hamrun.storage.manifest import EVALUATIONS
 
 
 def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evaluation | None] | None) -> str:
@@ -22,6 +23,7 @@ def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evalua
     rows = [
         *zip(("return before", "return after"), map(_mean_return, before_and_after or ()), strict=False),
         *_endings(run.episodes, count_endings(run.log, "truncated"), count_endings(run.log, "returned")),
+        *_evaluations(run),
         ("rules", f"{len(run.rules):,}"),
         *(("note", note) for note in run.notes),
         ("run folder", str(run.path)),
@@ -38,6 +40,14 @@ def evaluation_summary(evaluation: Evaluation) -> str:
         *(("note", note) for note in evaluation.notes),
     ]
     return "\n".join(line.strip() for line in _table(rows))
+
+
+def _evaluations(run: Run) -> list[tuple[str, str]]:
+    if not run.evaluations:
+        return []
+    last = run.evaluations[-1]
+    latest = f"the last returned {last.mean_return:.5g}, after {counted(last.episode, 'episode')}"
+    return [("evaluations", f"{len(run.evaluations):,} in {EVALUATIONS}; {latest}")]
 
 
 def _mean_return(evaluation: Evaluation | None) -> str:

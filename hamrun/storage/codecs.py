@@ -1,4 +1,4 @@
-"""The log and the rules, to bytes and back."""
+"""The log, the evaluations and the rules, to bytes and back."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hamrun.record import LOG_ROW, Log
+from hamrun.record import LOG_ROW, CurvePoint, Log
 from runtime.episodes import ENDINGS
 from runtime.rules import Case, Condition, Point, Rule
 
@@ -34,6 +34,16 @@ def decode_log(data: bytes) -> Log:
     for index, ending in enumerate(ENDINGS):
         data = data.replace(ending.encode(), b"%d" % index)
     return np.loadtxt(io.BytesIO(data), LOG_ROW, delimiter=",", skiprows=1, usecols=(1, 2, 3), ndmin=1)
+
+
+def encode_evaluations(points: Iterable[CurvePoint]) -> bytes:
+    rows = [CurvePoint._fields, *points]
+    return "".join(",".join("" if cell is None else str(cell) for cell in row) + "\n" for row in rows).encode()
+
+
+def decode_evaluations(data: bytes) -> tuple[CurvePoint, ...]:
+    rows = (line.split(b",") for line in data.splitlines()[1:])
+    return tuple(CurvePoint._make(json.loads(cell or "null") for cell in row) for row in rows)
 
 
 def encode_rules(rules: Iterable[Rule]) -> bytes:

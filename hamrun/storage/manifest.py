@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hamlang.errors import HamError
+from hamrun.record import EVALUATE_EPISODES
 from runtime.setup import Budget, Settings, as_value
 
 FORMAT = 1
@@ -18,6 +19,7 @@ MANIFEST = "run.json"
 NEXT_MANIFEST = "run.json.next"
 """Exists from just before a checkpoint adds to the log until that checkpoint is committed."""
 LOG = "episodes.csv"
+EVALUATIONS = "evaluations.csv"
 LOCK = ".hamrun-lock"
 VALUES, TABLES, RULES = "values.npz", "tables.json", "rules.json"
 
@@ -54,6 +56,8 @@ class Manifest:
     notes: list[str]
     checkpoint: int  # 0 until something is learned
     files: dict[str, Seal]
+    evaluate_every: int | None = None
+    evaluate_episodes: int = EVALUATE_EPISODES
 
     def encode(self) -> bytes:
         fields = {"format": FORMAT, **asdict(self)}

@@ -13,8 +13,9 @@ import numpy as np
 
 from hamlang.errors import HamError
 from hamrun.record import Record
-from hamrun.storage.codecs import decode_log, decode_rules
+from hamrun.storage.codecs import decode_evaluations, decode_log, decode_rules
 from hamrun.storage.manifest import (
+    EVALUATIONS,
     LOG,
     NEXT_MANIFEST,
     RULES,
@@ -55,7 +56,7 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         try:
             seal = manifest.files[name]
             data = path.read_bytes()
-            if name == LOG and (folder / NEXT_MANIFEST).exists():
+            if name in (LOG, EVALUATIONS) and (folder / NEXT_MANIFEST).exists():
                 data = data[: seal.size]  # the rest belongs to a checkpoint that was never committed
             if Seal().extended(data) != seal:
                 raise damaged(path, "is cut short" if len(data) < seal.size else "has been edited")
@@ -72,10 +73,13 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         settings=manifest.settings,
         seed=manifest.seed,
         budget=manifest.budget,
+        evaluate_every=manifest.evaluate_every,
+        evaluate_episodes=manifest.evaluate_episodes,
         steps=manifest.steps,
         train_seconds=manifest.train_seconds,
         log=read(LOG, decode_log),
         rules=read(f"{learned}/{RULES}", decode_rules) if begun else (),
+        evaluations=read(EVALUATIONS, decode_evaluations) if EVALUATIONS in manifest.files else (),
         notes=tuple(manifest.notes),
         snapshot=Snapshot(
             arrays=read(f"{learned}/{VALUES}", lambda data: dict(np.load(io.BytesIO(data), allow_pickle=False))),

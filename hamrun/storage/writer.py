@@ -22,8 +22,9 @@ from filelock import FileLock, Timeout
 
 from hamlang.errors import HamError
 from hamrun.record import Log, Record
-from hamrun.storage.codecs import LOG_HEADER, encode_rows, encode_rules
+from hamrun.storage.codecs import LOG_HEADER, encode_evaluations, encode_rows, encode_rules
 from hamrun.storage.manifest import (
+    EVALUATIONS,
     LOCK,
     LOG,
     MANIFEST,
@@ -90,16 +91,19 @@ class RunWriter:
         self.stage(record.log[self._episodes :])
         old, folder, number = self.manifest, self.folder, self.manifest.checkpoint + 1
         files = {copy: old.files[copy] for copy in old.sources.values()}
-        files[LOG] = old.files[LOG].extended(self._staged_rows)
+        additions: dict[str, bytes | bytearray] = {LOG: self._staged_rows}
+        if record.evaluations:
+            additions[EVALUATIONS] = encode_evaluations(record.evaluations)[old.files.get(EVALUATIONS, Seal()).size :]
+        files |= {name: old.files.get(name, Seal()).extended(rows) for name, rows in additions.items()}
         with _writing(folder):
             try:
                 files |= _write_learned(folder, checkpoint_folder(number), record.snapshot, record.rules)
                 new = _describe(record, old.sources, number, files)
                 _write(folder / NEXT_MANIFEST, new.encode())
-                with _durable(folder / LOG, "r+b") as file:
-                    file.seek(old.files[LOG].size)
-                    file.truncate()
-                    file.write(self._staged_rows)
+                for name, rows in additions.items():
+                    with _durable(folder / name, "ab") as file:
+                        file.truncate(files[name].size - len(rows))
+                        file.write(rows)
             except OSError:
                 shutil.rmtree(folder / checkpoint_folder(number), ignore_errors=True)  # a full disk gets its room back
                 raise
@@ -135,6 +139,8 @@ def _describe(record: Record, copies: dict[str, str], checkpoint: int, files: di
         notes=list(record.notes),
         checkpoint=checkpoint,
         files=files,
+        evaluate_every=record.evaluate_every,
+        evaluate_episodes=record.evaluate_episodes,
     )
 
 

@@ -54,6 +54,15 @@ class Experience(Struct):
     def recorded(self) -> NDArray[Any]:
         return np.asarray(self.transitions)[: self.count]
 
+    def distinct_starts(self) -> NDArray[np.int64]:
+        """The paper's experience is a set: a state with no reals counts once, however often it has come up."""
+        starts = self.recorded()["start"]
+        visits = np.asarray(self.visits)[starts]
+        finite = visits["reals"] == visits["reals_end"]
+        latest = np.full(self.sites.numbers.count, -1)
+        np.maximum.at(latest, visits["site"][finite], starts[finite])
+        return np.concatenate([latest[latest >= 0], starts[~finite]])
+
     def states(self, visits: NDArray[np.int64], elapsed: NDArray[np.int64] | None = None) -> Arrivals:
         rows, numbers = np.asarray(self.visits)[visits], self.sites.numbers
         at = rows["reals"][:, None] + np.arange(self.widest)

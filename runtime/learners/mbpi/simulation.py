@@ -20,7 +20,7 @@ from runtime.learners.mbpi.sweeps import ANY, Updates
 def simulate(mind: Mind, models: Models, options: Mbpi, count: int, random: np.random.Generator) -> Updates:
     """At most `count` updates, one trajectory after another."""
     experience = mind.memory.experience
-    states = experience.states(random.choice(experience.recorded()["start"], -(-count // options.depth)))
+    states = experience.states(random.choice(experience.distinct_starts(), -(-count // options.depth)))
     trajectories, levels = np.arange(len(states)), []
     mind.random.state = int(random.integers(2**63))
     for depth in range(options.depth):

@@ -1,0 +1,34 @@
+"""Freezing the learner every so many episodes, to see what it has learned by then."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hamrun.evaluation import play_frozen
+from hamrun.interrupts import Interrupted, StopRequest
+from hamrun.record import CurvePoint, Record
+from runtime.setup import Budget
+
+if TYPE_CHECKING:
+    from runtime.session import Session
+
+
+class Evaluations:
+    """Each is played by a session of its own, so training draws the same random numbers as it would without them."""
+
+    def __init__(self, start: Record, every: int) -> None:
+        self.points = list(start.evaluations)
+        self._start, self._setup, self._every = start, start.set_up(), every
+        # One that was interrupted is still due.
+        earliest = max(start.episodes, self.points[-1].episode + 1 if self.points else 1)
+        self.due = -(-earliest // every) * every
+
+    def __call__(self, session: Session, stop: StopRequest) -> None:
+        with suppress(Interrupted):  # Training shares the request, and stops in its turn.
+            budget = Budget(self._start.evaluate_episodes)
+            found = play_frozen(self._setup, session.snapshot(), self._start.seed, budget, False, stop)
+            assert found  # a budget of episodes alone always ends one
+            measures = (found.episodes, found.mean_return, found.standard_error, found.mean_steps, found.truncated)
+            self.points.append(CurvePoint(session.episodes, session.steps, *measures))
+            self.due = (session.episodes // self._every + 1) * self._every
