@@ -107,18 +107,31 @@ def _activate_tiles(code: Code, decision: Decision, groups: int) -> None:
             tiling = decision.tilings[number]
             window = tiling.axes_end - tiling.axes == 1 and tiling.tilings == WINDOW
             reserve(code, "terms", code.term_count + tiling.tilings)
-            for offset in range(1 if window else tiling.tilings):
-                term = code.terms[code.term_count]
+            first = code.term_count
+            code.term_count += 1 if window else tiling.tilings
+            for offset in range(first, code.term_count):
+                term = code.terms[offset]
                 term.tile, term.window, term.share = 0, window, 1 / (groups * tiling.tilings)
-                for dimension in range(tiling.axes_end - tiling.axes):
-                    axis = decision.axes[tiling.axes + dimension]
-                    position = (decision.reals[real + dimension] - axis.low) * axis.scale * tiling.tilings
-                    cell = int(min(max(position, 0.0), axis.bins * tiling.tilings - 1))
-                    # Offsets of 1, 3, 5, ... cells along the axes keep the tilings off the diagonal.
-                    shift = offset * (2 * dimension + 1) % tiling.tilings
-                    term.tile = cell if window else mixed(term.tile, (cell + shift) // tiling.tilings)
-                code.term_count += 1
+            for dimension in range(tiling.axes_end - tiling.axes):
+                axis = decision.axes[tiling.axes + dimension]
+                position = (decision.reals[real + dimension] - axis.low) * axis.scale * tiling.tilings
+                cell = int(min(max(position, 0.0), axis.bins * tiling.tilings - 1))
+                if window:
+                    code.terms[first].tile = cell
+                else:
+                    _add_axis(code, first, cell, dimension)
             real += tiling.axes_end - tiling.axes
+
+
+@inlined
+def _add_axis(code: Code, first: int, cell: int, dimension: int) -> None:
+    """Offsets of 1, 3, 5, ... cells along the axes keep the tilings off the diagonal. The loop avoids division."""
+    terms, tilings = code.terms, code.term_count - first
+    tile, within = divmod(cell, tilings)
+    shift, stride = 0, (2 * dimension + 1) % tilings
+    for at in range(first, first + tilings):
+        terms[at].tile = mixed(terms[at].tile, tile + (within + shift >= tilings))
+        shift += stride - (tilings if shift + stride >= tilings else 0)
 
 
 @inlined
