@@ -125,12 +125,13 @@ class Team:
 
     def _spinning(self, choices: Sequence[Choice], picks: Sequence[Alternative]) -> Member | None:
         exiting = [choice.member for choice, pick in zip(choices, picks, strict=True) if pick.exits]
-        for member in exiting:
-            parent = member.parent
-            assert parent
-            everyone = all(other in exiting for other in self.members if other.parent is parent)
-            if everyone and not parent.thread.prospect(parent.event.onward, self._seen):
-                return member
+        for parent in reversed(self.members if exiting else []):  # Youngest first, since an exit can set off another.
+            children = [member for member in self.members if member.parent is parent]
+            if children and all(child in exiting for child in children):
+                prospect = parent.thread.prospect(parent.event.onward, self._seen)
+                if prospect is Prospect.NOTHING:
+                    return min((each for each in exiting if _descends(each, parent)), key=_precedence)
+                exiting += [parent] * (prospect is Prospect.EXIT)
         return None
 
     def _settle(self) -> None:
@@ -165,3 +166,12 @@ class Team:
         for member in [member for member in self.members if member.parent is parent]:
             self._abandon_threads_of(member)
             self.members.remove(member)
+
+
+def _descends(member: Member, ancestor: Member) -> bool:
+    return member.parent is not None and (member.parent is ancestor or _descends(member.parent, ancestor))
+
+
+def _precedence(member: Member) -> tuple[bool, int]:
+    """Choosing threads first, by effector."""
+    return not isinstance(member.event.instruction, ins.Choose), member.thread.owned[0]

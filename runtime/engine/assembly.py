@@ -64,7 +64,9 @@ def new_decision(environment: Environment, random: Stream, frozen: bool) -> Deci
 def new_engine(
     environment: Environment, driver: Driver, needs: Needs, decision: Decision, graph: Graph, heap: Heap
 ) -> Engine:
-    interners: dict[str, Any] = {name: Interner() for name in ("situation_numbers", "menu_numbers", "case_numbers")}
+    interners: dict[str, Any] = {
+        name: Interner() for name in ("situation_numbers", "menu_numbers", "case_numbers", "hop_numbers")
+    }
     engine = Engine(
         graph=graph,
         heap=heap,

@@ -19,7 +19,7 @@ from runtime.engine.walk import add_to_view
 from runtime.learners.contract import ShortCircuit
 from runtime.learners.decision import WHOLE_STATE
 from runtime.native import call, compiled, entry, inlined, reserve
-from runtime.native.interner import MISSING, begin, find, intern, push
+from runtime.native.interner import MISSING, begin, find_pair, intern, push
 
 NOTHING, EXIT, PROGRESS = map(int, Prospect)
 _ONCE_SEEN, _ALWAYS = int(ShortCircuit.ONCE_SEEN), int(ShortCircuit.ALWAYS)
@@ -120,11 +120,7 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
 def _short_circuits(engine: Engine, option: int, m: int) -> bool:
     if engine.short_circuit != _ONCE_SEEN:
         return engine.short_circuit == _ALWAYS
-    discovered = engine.numbering.discovered
-    begin(discovered)
-    push(discovered, option)
-    push(discovered, m)
-    return find(discovered) != MISSING
+    return find_pair(engine.numbering.discovered, option, m) != MISSING
 
 
 @inlined

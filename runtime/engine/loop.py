@@ -15,6 +15,7 @@ from runtime.engine.threads import TOP, after_step, start_top
 from runtime.learners import decision as moments
 from runtime.learners.decision import PAUSE, ancestor
 from runtime.native import call, entry, inlined, reserve
+from runtime.native.interner import MISSING, find_pair
 
 REACHED, TIRED, PAUSED = range(3)
 """Why `advance` returned, if not for a FAULT: a total was reached, its work is spent, or the learner asked."""
@@ -119,7 +120,7 @@ def _commit(engine: Engine) -> int:
     """Makes the chains of choices that were picked, a round at a time. Returns what `settle` does."""
     decision, depth, deeper, choosing = engine.decision, 0, True, 0
     while deeper and choosing != FAULT:
-        depth, deeper = depth + 1, False
+        depth, deeper, walking = depth + 1, False, False
         for index in range(decision.runner_count):
             runner = decision.runners[index]
             at = ancestor(decision, index, runner.pick, depth)
@@ -131,7 +132,13 @@ def _commit(engine: Engine) -> int:
             if depth > 1:
                 visit(engine, runner.thread, own.situation)
             node = engine.graph.nodes[own.node]
-            own.edge, own.option, own.turns = node.edges + 1 + item.position, item.option, 0
+            edge, own.turns = node.edges + 1 + item.position, 0
+            hop = find_pair(engine.hop_numbers, own.situation, edge) if item.end > at + 1 else MISSING
+            if hop != MISSING:
+                own.node, own.situation = engine.graph.edges[edge], engine.hops[hop].situation
+                engine.case_hits[engine.hops[hop].case] += 1
+                continue
+            own.edge, own.option, walking = edge, item.option, True
             if node.register:
                 if call(engine.evaluate, engine, runner.thread, node.code) == FAULT:
                     return FAULT
@@ -139,7 +146,8 @@ def _commit(engine: Engine) -> int:
                 engine.registers[runner.thread, node.register] = engine.heap.cells[
                     engine.stack[0].bits + 1 + item.position
                 ]
-        choosing = call(engine.settle, engine)
+        if walking:
+            choosing = call(engine.settle, engine)
     return choosing
 
 

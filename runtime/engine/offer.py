@@ -8,6 +8,7 @@ from runtime.cache import graph as g
 from runtime.engine import state as requests
 from runtime.engine.lookahead import EXIT, NOTHING, add_item, visit
 from runtime.engine.state import FAULT, NOBODY, Engine, ask
+from runtime.engine.threads import descends
 from runtime.learners.decision import WHOLE_STATE
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import begin, intern, push
@@ -101,7 +102,7 @@ def _list_menu(engine: Engine, thread: int) -> int:
     prospect = call(engine.expand, engine, thread, own.node, own.situation, root)
     engine.looking = looking
     end, engine.item_count = engine.item_count, root
-    if prospect == FAULT or prospect == NOTHING:
+    if prospect <= NOTHING:
         return FAULT if prospect == FAULT else ask(engine, requests.STUCK_CHOICE, thread, own.node)
     decision.items[root].end, decision.items[root].exits = end, prospect == EXIT
 
@@ -141,30 +142,31 @@ def _number_leaves(engine: Engine, number: int) -> None:
 @compiled
 def _group(engine: Engine) -> int:
     """Finds the forks whose threads could all exit at once, and would so bring their parent back to this choice."""
-    decision = engine.decision
+    decision, threads = engine.decision, engine.threads
     for position in range(engine.thread_count):
-        parent, able, bound, member = engine.order[position], 0, 0, NOBODY
-        if not engine.threads[parent].children:
-            continue
-        for index in range(decision.runner_count):
-            runner = decision.runners[index]
-            if engine.threads[runner.thread].parent == parent and decision.menus[runner.menu].has_exit:
-                able, bound, member = (
-                    able + 1,
-                    bound + decision.items[decision.menus[runner.menu].root].exits,
-                    runner.thread,
-                )
-        if able < engine.threads[parent].children:
-            continue
-        prospect = ask(engine, requests.JOIN_PROSPECT, parent, engine.threads[parent].node)
-        if prospect == FAULT:
-            return FAULT
-        if prospect != NOTHING:
-            continue
-        if bound == able:
-            return ask(engine, requests.STUCK_CHOICE, member, engine.threads[member].node)
-        decision.grouped = True
-        for index in range(decision.runner_count):
-            if engine.threads[decision.runners[index].thread].parent == parent:
-                decision.runners[index].group = parent
+        threads[engine.order[position]].exiting = 0
+    for index in range(decision.runner_count):
+        if decision.menus[decision.runners[index].menu].has_exit:
+            threads[threads[decision.runners[index].thread].parent].exiting += 1
+    for position in range(engine.thread_count - 1, -1, -1):  # Youngest first, since an exit can set off another.
+        thread = engine.order[position]
+        own = threads[thread]
+        if own.children and own.exiting == own.children:
+            prospect = ask(engine, requests.JOIN_PROSPECT, thread, own.node)
+            if prospect == EXIT:
+                threads[own.parent].exiting += 1
+            elif prospect == FAULT or (prospect == NOTHING and _forbid_exits_under(engine, thread) == FAULT):
+                return FAULT
     return 0
+
+
+@inlined
+def _forbid_exits_under(engine: Engine, ancestor: int) -> int:
+    decision, first, bound = engine.decision, NOBODY, True
+    decision.grouped = True
+    for index in range(decision.runner_count):
+        runner = decision.runners[index]
+        if descends(engine, runner.thread, ancestor):
+            runner.group, first = ancestor, runner.thread if first == NOBODY else first
+            bound &= decision.items[decision.menus[runner.menu].root].exits
+    return ask(engine, requests.STUCK_CHOICE, first, engine.threads[first].node) if bound else 0

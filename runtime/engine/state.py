@@ -33,6 +33,7 @@ class Thread:
     in_use: bool
     parent: int
     children: int
+    exiting: int  # how many of them could end at this choice
     effector: int  # the first that it owns
     alone: bool  # it owns no other
     node: int  # where it stands
@@ -73,6 +74,13 @@ class Memo:
     decision: int
     thread: int
     part: int
+
+
+class Hop:
+    """An internal transition that tests and fills nothing, so that it need not be walked again."""
+
+    situation: int
+    case: int
 
 
 class Episode:
@@ -175,6 +183,8 @@ class Engine(Struct):
     case_numbers: Interner  # a situation, an option, its edge, the next situation, and the outcomes between
     case_hits: Ints
     uncounted_hits: int
+    hop_numbers: Interner  # a situation and an edge
+    hops: Rows[Hop]
 
     log: Rows[Episode]
     logged: int

@@ -56,13 +56,14 @@ def _run(engine: Engine, thread: int) -> int:
         return 0
     if own.children:
         _abandon_threads_of(engine, thread)
+    is_hop = engine.graph.edges[edge] == at and not own.reals and not engine.graph.nodes[own.node].register
     own.node = at
     if node.kind == g.CHOICE:
         start, own.situation = own.situation, call(engine.locate, engine, thread, at)
         if own.situation == FAULT:
             return FAULT
         if option != NOBODY:
-            _note_rule(engine, start, option, edge, own.situation)
+            _note_rule(engine, start, option, edge, own.situation, is_hop)
         return 0
     if node.values and call(engine.evaluate, engine, thread, node.code) == FAULT:
         return FAULT
@@ -81,7 +82,7 @@ def _run(engine: Engine, thread: int) -> int:
 
 
 @compiled
-def _note_rule(engine: Engine, start: int, option: int, edge: int, end: int) -> None:
+def _note_rule(engine: Engine, start: int, option: int, edge: int, end: int, is_hop: bool) -> None:
     """Counts an internal transition that has really been made."""
     cases = engine.case_numbers
     begin(cases)
@@ -98,6 +99,10 @@ def _note_rule(engine: Engine, start: int, option: int, edge: int, end: int) -> 
             return
         case = intern(cases)
         reserve(engine, "case_hits", case + 1)
+        if is_hop:
+            hop = intern_pair(engine.hop_numbers, start, edge)
+            reserve(engine, "hops", hop + 1)
+            engine.hops[hop].situation, engine.hops[hop].case = end, case
     engine.case_hits[case] += 1
 
 
@@ -179,11 +184,17 @@ def _release(engine: Engine, thread: int, heir: int) -> None:
 def _abandon_threads_of(engine: Engine, ancestor: int) -> None:
     engine.threads[ancestor].children = 0
     for position in range(engine.thread_count):
-        thread = above = engine.order[position]
-        while above != NOBODY and above != ancestor:
-            above = engine.threads[above].parent
-        if above == ancestor and thread != ancestor and engine.threads[thread].in_use:
+        thread = engine.order[position]
+        if engine.threads[thread].in_use and descends(engine, thread, ancestor):
             _release(engine, thread, ancestor)
+
+
+@inlined
+def descends(engine: Engine, thread: int, ancestor: int) -> bool:
+    above = engine.threads[thread].parent
+    while above not in (NOBODY, ancestor):
+        above = engine.threads[above].parent
+    return above == ancestor
 
 
 @inlined

@@ -79,12 +79,34 @@ def intern(table: Interner) -> int:
     return number if number != MISSING else _add(table)
 
 
+@inlined
+def find_pair(table: Interner, first: int, second: int) -> int:
+    """`find` for a key of two words, with no need to spell it. The hottest keys are of this kind."""
+    mask = len(table.slots) - 1
+    slot = mixed(mixed(0, first), second) & mask
+    while True:
+        number = table.slots[np.uint64(slot)] - 1
+        if number == MISSING:
+            return MISSING
+        at = table.starts[np.uint64(number)]
+        if (
+            table.starts[np.uint64(number + 1)] == at + 2
+            and table.words[np.uint64(at)] == first
+            and table.words[np.uint64(at + 1)] == second
+        ):
+            return number
+        slot = (slot + 1) & mask
+
+
 @compiled
 def intern_pair(table: Interner, first: int, second: int) -> int:
+    number = find_pair(table, first, second)
+    if number != MISSING:
+        return number
     begin(table)
     push(table, first)
     push(table, second)
-    return intern(table)
+    return _add(table)
 
 
 @compiled

@@ -8,6 +8,7 @@ Both sides write `taxi.x` and `table.values[i]`.
 from __future__ import annotations
 
 import ctypes
+import operator
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, get_origin, get_type_hints
@@ -34,6 +35,13 @@ class StructType(types.Type):  # type: ignore[misc]
         super().__init__(name)
 
 
+class RecordArray(types.Array):  # type: ignore[misc]
+    """In compiled code, an index of `Rows` never counts from the end. Testing for that is slow."""
+
+    def __init__(self, dtype: Any, ndim: int) -> None:
+        super().__init__(dtype, ndim, "C", name=f"records({dtype}, {ndim}d)")
+
+
 class _Scalar:
     def __init__(self, word: int, kind: type) -> None:
         self.word, self.kind = word, kind
@@ -53,7 +61,7 @@ class _Reference:
 
     def __set__(self, struct: Struct, value: Any) -> None:
         if self.array:
-            value = np.require(value, self.array.dtype, "CAW")
+            value = np.require(value, self.array.dtype, ["C", "A", "W"])
             if value.ndim != self.array.ndim:
                 raise ValueError(f"'{self.name}' takes an array of {self.array.ndim} dimensions, not {value.ndim}")
             value = value.view(np.recarray) if value.dtype.names else value
@@ -130,8 +138,13 @@ class Struct:
 def numba_type(hint: Any) -> Any:
     """The numba type of an annotation that a field may have."""
     if array := array_of(hint):
-        return types.Array(numba.from_dtype(np.dtype(array.dtype)), array.ndim, "C")
-    return _SCALARS[hint] if hint in _SCALARS else hint._numba_type_
+        element = numba.from_dtype(np.dtype(array.dtype))
+        return (
+            RecordArray(element, array.ndim)
+            if isinstance(element, types.Record)
+            else types.Array(element, array.ndim, "C")
+        )
+    return _SCALARS.get(hint) or hint._numba_type_
 
 
 _LIVING: weakref.WeakValueDictionary[int, Struct] = weakref.WeakValueDictionary()
@@ -147,9 +160,24 @@ def _grow(address: int, word: int, length: int) -> bool:
     return True
 
 
-_GROW_ADDRESS = ctypes.cast(_grow, ctypes.c_void_p).value
+_GROW_ADDRESS = ctypes.cast(_grow, ctypes.c_void_p).value or 0
 
 extending.register_model(StructType)(extending.models.OpaqueModel)
+extending.register_model(RecordArray)(extending.models.ArrayModel)
+
+
+def _unsigned(function: Any) -> Any:
+    def lowered(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, index, *value = signature.args
+        position = context.cast(builder, arguments[1], index, types.intp)
+        plain = signature.return_type(array.copy(), types.uintp, *value)
+        return context.get_function(function, plain)(builder, [arguments[0], position, *arguments[2:]])
+
+    return lowered
+
+
+extending.lower_builtin(operator.getitem, RecordArray, types.Integer)(_unsigned(operator.getitem))
+extending.lower_builtin(operator.setitem, RecordArray, types.Integer, types.Any)(_unsigned(operator.setitem))
 
 
 def _slot(builder: Any, struct: Any, word: int, kind: Any = _WORD) -> Any:
@@ -171,7 +199,10 @@ def _read(context: Any, builder: Any, struct_type: StructType, struct: Any, name
     if kind == types.boolean:
         return builder.trunc(builder.load(_slot(builder, struct, word)), ir.IntType(1))
     if not isinstance(kind, types.Array):
-        return builder.load(_slot(builder, struct, word, context.get_value_type(kind)))
+        value = builder.load(_slot(builder, struct, word, context.get_value_type(kind)))
+        if isinstance(kind, StructType):  # It never changes, so LLVM need not read it again after each store.
+            value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
     array = context.make_array(kind)(context, builder)
     shape = [builder.load(_slot(builder, struct, word + 1 + axis)) for axis in range(kind.ndim)]
     strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]

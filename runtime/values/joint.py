@@ -9,7 +9,7 @@ from __future__ import annotations
 from runtime import limits
 from runtime.learners.decision import Decision, leaf_count, leaf_item, view_of
 from runtime.native import Ints, Reals, Rows, Struct, compiled, inlined, reserve
-from runtime.native.interner import MISSING, Interner, begin, clear, find, intern, intern_pair, push
+from runtime.native.interner import MISSING, Interner, begin, clear, find, find_pair, intern, intern_pair, push
 from runtime.values.table import Code, Table, activate, find_slab, include_view, new_block, sum_tiles
 
 _NEW_BLOCK = -1
@@ -37,12 +37,14 @@ class Plan:
     groups_end: int
     depth: int
     has_default: bool
+    one_view: bool
 
 
 class Group:
     """The joint leaves that are read from one slab."""
 
     block: int
+    views: int  # equal for groups of one plan that see the same
     leaf: int  # its first; `next` leads through the others
     last: int
     slab: int  # at this decision
@@ -90,11 +92,21 @@ def prepare(values: JointValues, decision: Decision, agent: int, first: int, end
     """Finds the plan for these runners' menus. False if they have too many joint leaves."""
     values.agent, values.first, values.end = agent, first, end
     numbers = values.plan_numbers
-    begin(numbers)
-    for runner in range(first, end):
-        push(numbers, (decision.runners[runner].menu << 16 | decision.runners[runner].rank) << 16 | agent)
-    values.plan = find(numbers)
+    values.plan = MISSING
+    if end - first == 1:
+        values.plan = find_pair(numbers, agent, _seat(decision, first))
+    if values.plan == MISSING:
+        begin(numbers)
+        push(numbers, agent)
+        for runner in range(first, end):
+            push(numbers, _seat(decision, runner))
+        values.plan = find(numbers)
     return values.plan != MISSING or _lay_out(values, decision)
+
+
+@inlined
+def _seat(decision: Decision, runner: int) -> int:
+    return decision.runners[runner].menu << 20 | decision.runners[runner].rank
 
 
 @compiled
@@ -118,6 +130,9 @@ def _lay_out(values: JointValues, decision: Decision) -> bool:
     clear(values.scratch)
     for joint_leaf in range(leaves):
         _place(values, decision, plan, joint_leaf)
+    plan.one_view = True
+    for group in range(plan.groups, plan.groups_end):
+        plan.one_view &= values.groups[group].views == values.groups[plan.groups].views
     return True
 
 
@@ -131,7 +146,7 @@ def _place(values: JointValues, decision: Decision, plan: Plan, joint_leaf: int)
     begin(scratch)
     for runner in range(values.first, values.end):
         item = leaf_item(decision, runner, leaf_of(values, decision, joint_leaf, runner))
-        push(columns.numbers, item.option << 16 | decision.runners[runner].rank)
+        push(columns.numbers, item.option << 20 | decision.runners[runner].rank)
         push(scratch, -3 - item.view_number)  # Negative, and so unlike the other keys in the scratch table.
         cell.departures += item.departures
     views, fresh_column = intern(scratch), columns.numbers.count
@@ -153,7 +168,7 @@ def _place(values: JointValues, decision: Decision, plan: Plan, joint_leaf: int)
         reserve(values, "groups", plan.groups_end)
     group = values.groups[values.scratch_rows[key]]
     if key == fresh:
-        group.block, group.leaf = block, joint_leaf
+        group.block, group.views, group.leaf = block, views, joint_leaf
     else:
         values.cells[plan.cells + group.last].next = joint_leaf
     group.last = joint_leaf
@@ -177,7 +192,8 @@ def read_all(values: JointValues, decision: Decision) -> None:
     cells, q = values.cells, values.q
     for number in range(plan.groups, plan.groups_end):
         group = values.groups[number]
-        encode(values, decision, group.leaf)
+        if number == plan.groups or group.views != values.groups[number - 1].views:
+            encode(values, decision, group.leaf)
         group.slab = find_slab(table, code, decision, group.block)
         row = table.slab_rows[group.slab] if group.slab != MISSING else MISSING
         tiled = row != MISSING and code.term_count > 0

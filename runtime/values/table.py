@@ -18,9 +18,11 @@ from numpy.typing import NDArray
 from runtime import limits
 from runtime.learners.decision import Decision
 from runtime.native import Array, Ints, Reals, Rows, Struct, compiled, inlined, reserve
-from runtime.native.interner import MISSING, Interner, begin, find, intern, mixed, push
+from runtime.native.interner import MISSING, Interner, begin, find, find_pair, intern, intern_pair, mixed, push
 
 WINDOW = 32
+_NARROW = 48
+"""A window's page keeps each column's cells together, for quick updates, if its block has no more columns than this."""
 
 Singles = Annotated[NDArray[np.float32], Array(np.float32)]
 
@@ -144,6 +146,8 @@ def _spell_slab(table: Table, code: Code, decision: Decision, block: int) -> Non
 
 @inlined
 def find_slab(table: Table, code: Code, decision: Decision, block: int) -> int:
+    if code.part_count == 1:
+        return find_pair(table.slabs, block, decision.parts[code.parts[0]].key)
     _spell_slab(table, code, decision, block)
     return find(table.slabs)
 
@@ -162,25 +166,23 @@ def make_slab(table: Table, code: Code, decision: Decision, block: int) -> int:
     return slab
 
 
-@inlined
-def _spell_page(table: Table, slab: int, term: int, tile: int) -> None:
-    begin(table.pages)
-    push(table.pages, slab << 20 | term)
-    push(table.pages, tile)
-
-
 @compiled
 def make_page(table: Table, slab: int, term: int, tile: int, size: int) -> int:
     """Where the page's weights start."""
-    _spell_page(table, slab, term, tile)
     fresh = table.pages.count
-    page = intern(table.pages)
+    page = intern_pair(table.pages, slab << 20 | term, tile)
     if page == fresh:
         reserve(table, "page_starts", page + 1)
         table.page_starts[page] = table.weights_end
         table.weights_end += size
         reserve(table, "weights", table.weights_end)
     return table.page_starts[page]
+
+
+@inlined
+def strides(width: int) -> tuple[int, int]:
+    """How far apart neighbouring cells, and neighbouring columns, lie in a window's page."""
+    return (1, WINDOW) if width <= _NARROW else (width, 1)
 
 
 @compiled
@@ -192,10 +194,14 @@ def sum_tiles(table: Table, code: Code, slab: int, width: int) -> None:
         sums[column] = 0
     for number in range(code.term_count):
         term = code.terms[number]
-        _spell_page(table, slab, number, term.tile // WINDOW if term.window else term.tile)
-        page = find(table.pages)
-        if page != MISSING:
-            start = table.page_starts[page] + (term.tile % WINDOW * width if term.window else 0)
-            row = table.weights[start : start + width]
+        page = find_pair(table.pages, slab << 20 | number, term.tile // WINDOW if term.window else term.tile)
+        if page == MISSING:
+            continue
+        cell_stride, column_stride = strides(width) if term.window else (0, 1)
+        row = table.weights[table.page_starts[page] + term.tile % WINDOW * cell_stride :]
+        if column_stride == 1:  # On its own, so that LLVM can vectorise it.
             for column in range(width):
                 sums[column] += row[column]
+        else:
+            for column in range(width):
+                sums[column] += row[column * WINDOW]

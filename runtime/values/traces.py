@@ -6,7 +6,7 @@ import numpy as np
 
 from runtime.native import Ints, Sheet, Struct, compiled, inlined, reserve
 from runtime.native.arrays import dtype_of
-from runtime.values.table import WINDOW, Code, Table, make_page
+from runtime.values.table import WINDOW, Code, Singles, Table, make_page, strides
 
 FAINTEST = 0.01
 """A trace below this is dropped."""
@@ -23,7 +23,7 @@ class Touch:
     at: int  # the weight; in a window, where the column starts in the page of `cell`
     below: int  # and in the pages on either side
     above: int
-    width: int
+    stride: int  # from cell to cell
     cell: int
     low: int  # a window's tiles are numbered by the last cell that they cover
     high: int
@@ -70,16 +70,17 @@ def remember(traces: Traces, agent: int, table: Table, code: Code, slab: int, wi
 
 @compiled
 def _touch_tiles(traces: Traces, agent: int, table: Table, code: Code, slab: int, width: int, column: int) -> None:
+    cell_stride, column_stride = strides(width)
     for number in range(code.term_count):
         term, touch = code.terms[number], traces.touches[traces.newest[agent] + number, agent]
-        touch.entry, touch.term, touch.width = table.slab_rows[slab] + column, number, width
+        touch.entry, touch.term, touch.stride = table.slab_rows[slab] + column, number, cell_stride
         touch.kind, touch.share, touch.eligibility = _WINDOW if term.window else _TILE, term.share, 1.0
         if term.window:
             page, size = term.tile // WINDOW, WINDOW * width
             touch.cell, touch.low, touch.high = term.tile, term.tile, term.tile + WINDOW
-            touch.below = make_page(table, slab, number, page - 1, size) + column
-            touch.at = make_page(table, slab, number, page, size) + column
-            touch.above = make_page(table, slab, number, page + 1, size) + column
+            touch.below = make_page(table, slab, number, page - 1, size) + column * column_stride
+            touch.at = make_page(table, slab, number, page, size) + column * column_stride
+            touch.above = make_page(table, slab, number, page + 1, size) + column * column_stride
         else:
             touch.at = make_page(table, slab, number, term.tile, width) + column
 
@@ -103,7 +104,7 @@ def newest_value(traces: Traces, agent: int, table: Table) -> float:
     for at in range(traces.newest[agent], traces.counts[agent]):
         touch = traces.touches[at, agent]
         if touch.kind != _TABLE:
-            value += table.weights[touch.at + (touch.cell % WINDOW * touch.width if touch.kind == _WINDOW else 0)]
+            value += table.weights[touch.at + (touch.cell % WINDOW * touch.stride if touch.kind == _WINDOW else 0)]
     return value
 
 
@@ -131,11 +132,25 @@ def credit(traces: Traces, agent: int, table: Table, change: float, decay: float
 @compiled
 def _spread(table: Table, touch: Touch, step: float) -> None:
     """Adds `step` to each of the window's tiles: a cell's sum gains once for each of them that covers it."""
-    weights, width, single = table.weights, touch.width, np.float32(step)
     origin = touch.cell // WINDOW * WINDOW - WINDOW
     low, high = touch.low - origin, touch.high - origin
-    for page, start in enumerate((touch.below, touch.at, touch.above)):
-        first = page * WINDOW
-        for cell in range(max(first, low - WINDOW + 1), min(first + WINDOW, high)):
-            covering = min(cell + WINDOW, high) - max(cell, low)
-            weights[np.uint64(start + (cell - first) * width)] += single * np.float32(covering)
+    _spread_in_page(table.weights[touch.below :], touch.stride, low, high, step)
+    _spread_in_page(table.weights[touch.at :], touch.stride, low - WINDOW, high - WINDOW, step)
+    _spread_in_page(table.weights[touch.above :], touch.stride, low - 2 * WINDOW, high - 2 * WINDOW, step)
+
+
+@inlined
+def _spread_in_page(sums: Singles, stride: int, low: int, high: int, step: float) -> None:
+    first, end = max(0, low - WINDOW + 1), min(WINDOW, high)
+    if stride == 1 and first < end:  # A whole page is four vector operations.
+        for cell in range(WINDOW):
+            sums[cell] += np.float32(step) * _covering(cell, low, high)
+    else:
+        for cell in range(first, end):
+            sums[np.uint64(cell * stride)] += np.float32(step) * _covering(cell, low, high)
+
+
+@inlined
+def _covering(cell: int, low: int, high: int) -> np.float32:
+    first, last = max(np.int32(cell), np.int32(low)), min(np.int32(cell + WINDOW), np.int32(high))
+    return np.float32(max(np.int32(last - first), np.int32(0)))

@@ -128,7 +128,7 @@ def _await(state: State, decision: Decision, number: int, pick: int) -> None:
     plan = values.plans[values.plan]
     cell = values.cells[plan.cells + pick]
     group = values.groups[cell.group]
-    if plan.groups_end - plan.groups > 1:
+    if not plan.one_view:
         encode(values, decision, pick)
     agent.slab = group.slab if group.slab != MISSING else make_slab(table, values.code, decision, group.block)
     agent.waiting, agent.reward, agent.discount = True, 0.0, 1.0
