@@ -53,13 +53,13 @@ class Driver:
             self.port.action_arguments[keeper, : len(arguments)] = arguments
         return self.kernel.step(self.world, self.port)
 
-    def hold_one_episode(self):
-        """The cycles for which always-hold keeps the ball, by the rewards."""
+    def play_episode(self):
+        """The cycles, by the rewards, for which keepers who always pass keep the ball."""
         self.reset()
         total, over = 0.0, False
         while not over:
-            actions = [("Intercept",) if fastest else ("Hold",) for fastest in self.world.fastest[: self.game.keepers]]
-            over = self.step(*actions)
+            fastest = self.world.fastest[: self.game.keepers]
+            over = self.step(*[("Intercept",) if goes else ("KickTo", 1, names.FAST) for goes in fastest])
             total += self.port.reward
         return round(total / names.CYCLE_SECONDS)
 

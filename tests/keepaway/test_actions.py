@@ -69,7 +69,7 @@ def test_any_actions_in_any_game_keep_the_world_finite_and_end(skills, keepers, 
 
 def test_a_restored_world_plays_on_as_the_original():
     first, second = Driver(Keepaway(), seed=1), Driver(Keepaway(), seed=2)
-    first.hold_one_episode()
+    first.play_episode()
     second.world.restore(first.world.snapshot())
     second.port.restore(first.port.snapshot())
-    assert [first.hold_one_episode() for _ in range(20)] == [second.hold_one_episode() for _ in range(20)]
+    assert [first.play_episode() for _ in range(20)] == [second.play_episode() for _ in range(20)]

@@ -55,7 +55,7 @@ def test_episode_lengths_equal_the_servers_log_on_every_visit(serving, port, tmp
     with serving(size=options.get("size", 20)):
         for _ in range(6):  # The server runs out of new shirts in the third or fourth.
             with visiting(port, **options) as driver:
-                visits.append([driver.hold_one_episode() for _ in range(10)])
+                visits.append([driver.play_episode() for _ in range(10)])
     [log] = tmp_path.glob("*.kwy")
     logged = [int(line.split()[3]) for line in log.read_text().splitlines() if not line.startswith("#")]
     # Each visit begins in the middle of an episode, which only the server counts.
@@ -84,7 +84,7 @@ def test_players_who_are_connected_keep_their_shirts(serving, port):
         first.reset()
         with visiting(port) as second, pytest.raises(HamError, match="still connected"):
             second.reset()
-        assert first.hold_one_episode() > 0
+        assert first.play_episode() > 0
 
 
 def test_a_policy_learned_on_the_embedded_back_end_holds_on_the_server(serving, port):

@@ -32,7 +32,7 @@ def playing_on(server, **options):
 
 def play(server, episodes=3, **options):
     with playing_on(server, **options) as driver:
-        return [driver.hold_one_episode() for _ in range(episodes)], driver.kernel.notes()
+        return [driver.play_episode() for _ in range(episodes)], driver.kernel.notes()
 
 
 def test_episodes_are_the_servers_and_the_takers_send_what_real_ones_sent():
@@ -55,7 +55,7 @@ def test_an_abandoned_episode_is_played_out():
     with playing_on(StandIn()) as driver:
         driver.reset()
         driver.step()
-        assert driver.hold_one_episode() == LENGTHS[1]
+        assert driver.play_episode() == LENGTHS[1]
 
 
 def test_a_server_that_first_answers_after_two_seconds_is_waited_for():
@@ -205,7 +205,7 @@ def test_with_a_cold_cache_all_is_compiled_before_connecting(tmp_path):
     with Watchful() as server:
         code = (
             "from keepaway import Keepaway; from tests.keepaway.scenes import Driver\n"
-            f"driver = Driver(Keepaway(backend='rcssserver', port={server.port})); driver.hold_one_episode()\n"
+            f"driver = Driver(Keepaway(backend='rcssserver', port={server.port})); driver.play_episode()\n"
             "driver.sense('TeamHasBall'); driver.kernel.observe(driver.world, driver.port)"
         )
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
