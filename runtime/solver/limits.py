@@ -19,7 +19,8 @@ def require_states(count: int) -> None:
 
 def require_pairs(count: int) -> None:
     if count > PAIRS:
-        raise HamError(f"{_TOO_LARGE}: more than {PAIRS:,} pairs of a state and an action or alternative; {_SHRINK}")
+        problem = f"more than {PAIRS:,} pairs of a state and an action or alternative"
+        raise HamError(f"{_TOO_LARGE}: {problem}; {_SHRINK}, or a program with fewer variables and choices")
 
 
 def require_machine_states(count: int, place: Place) -> None:
