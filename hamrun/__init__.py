@@ -9,36 +9,52 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from hamlang.errors import HamError as HamError
     from hamrun.checking import check as check
+    from hamrun.choices import choice_env as choice_env
+    from hamrun.controller import Controller as Controller
+    from hamrun.controller import ProgramReturned as ProgramReturned
     from hamrun.evaluation import Evaluation as Evaluation
     from hamrun.evaluation import evaluate as evaluate
     from hamrun.interrupts import Interrupted as Interrupted
+    from hamrun.plotting import plot as plot
+    from hamrun.replaying import explain as explain
+    from hamrun.replaying import watch as watch
     from hamrun.run import Run as Run
     from hamrun.run import load as load
     from hamrun.shipped import copy_programs as copy_programs
     from hamrun.shipped import shipped_programs as shipped_programs
     from hamrun.solving import Solution as Solution
     from hamrun.solving import solve as solve
+    from hamrun.studies.comparing import compare as compare
     from hamrun.training import train as train
+    from runtime.domains.conformance import DomainTests as DomainTests
     from runtime.domains.python import Domain as Domain
     from runtime.domains.python import action as action
     from runtime.domains.python import sensor as sensor
 
 _HOMES = {
+    "Controller": "hamrun.controller",
     "Domain": "runtime.domains.python",
+    "DomainTests": "runtime.domains.conformance",
     "Evaluation": "hamrun.evaluation",
     "HamError": "hamlang.errors",
     "Interrupted": "hamrun.interrupts",
+    "ProgramReturned": "hamrun.controller",
     "Run": "hamrun.run",
-    "action": "runtime.domains.python",
     "Solution": "hamrun.solving",
+    "action": "runtime.domains.python",
     "check": "hamrun.checking",
+    "choice_env": "hamrun.choices",
+    "compare": "hamrun.studies.comparing",
     "copy_programs": "hamrun.shipped",
     "evaluate": "hamrun.evaluation",
+    "explain": "hamrun.replaying",
     "load": "hamrun.run",
+    "plot": "hamrun.plotting",
     "sensor": "runtime.domains.python",
     "shipped_programs": "hamrun.shipped",
     "solve": "hamrun.solving",
     "train": "hamrun.training",
+    "watch": "hamrun.replaying",
 }
 
 

@@ -46,8 +46,7 @@ def evaluate(
     require_count("seed", seed, least=0)
     if isinstance(subject, Record) or not is_program(Path(subject)):
         record = subject if isinstance(subject, Record) else read_run(Path(subject))
-        setup, saved = record.set_up(overrides), record.snapshot
-        notes = require_transferable(record.set_up(), setup) if overrides else []
+        (setup, notes), saved = frozen_setup(record, overrides), record.snapshot
     else:
         setup = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides, UNTRAINED_OPTIONS)
         saved, notes = None, []
@@ -56,13 +55,22 @@ def evaluate(
     return replace(evaluation, notes=(*notes, *evaluation.notes))
 
 
+def frozen_setup(record: Record, overrides: Mapping[str, object] | None) -> tuple[Setup, list[str]]:
+    """What to play a run's values in, and a note on each way in which that differs from training."""
+    setup = record.set_up(overrides)
+    return setup, require_transferable(record.set_up(), setup) if overrides else []
+
+
+def untrained(setup: Setup) -> Setup:
+    return replace(setup, learner=plugins.find("learner", UNTRAINED)(defaults=True))
+
+
 def before_and_after(record: Record, progress: bool = False) -> tuple[Evaluation | None, Evaluation | None]:
     """A quick look at what training bought, on a small share of its steps. None where no episode ended in those."""
     budget = Budget(EPISODES, steps=max(record.steps // 20, 2_000))
     trained = record.set_up()
-    untrained = replace(trained, learner=plugins.find("learner", UNTRAINED)(defaults=True))
     return (
-        play_frozen(untrained, None, record.seed, budget, progress),
+        play_frozen(untrained(trained), None, record.seed, budget, progress),
         play_frozen(trained, record.snapshot, record.seed, budget, progress),
     )
 

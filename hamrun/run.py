@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
+from hamrun.curves import POINTS
 from hamrun.evaluation import EPISODES, Evaluation, evaluate
+from hamrun.plotting import plot
 from hamrun.record import Record
+from hamrun.reports.notebook import Rules, episodes_frame, run_html
 from hamrun.storage.reader import read_run
 from hamrun.storage.writer import RunWriter
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+    from hamrun.controller import Controller
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -19,12 +28,22 @@ class Run(Record):
     """A program with what was learned for it. `path` is its folder, if it has one."""
 
     path: Path | None = None
+    rules: Rules = field(default=Rules(), repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rules", Rules(self.rules))
 
     def evaluate(
         self, episodes: int = EPISODES, *, seed: int = 0, overrides: Mapping[str, object] | None = None
     ) -> Evaluation:
         """Plays the learned choices, frozen."""
         return evaluate(self, episodes, seed=seed, overrides=overrides)
+
+    def controller(self, seed: int = 0) -> Controller:
+        """The program with its learned choices, for the user's own Gymnasium or PettingZoo loop."""
+        from hamrun.controller import Controller  # loads numba
+
+        return Controller(self, seed)
 
     def model_report(self) -> list[dict[str, Any]]:
         """For each choice, its model's errors on transitions that the model had not yet seen."""
@@ -33,6 +52,16 @@ class Run(Record):
             raise HamError(f"the learner {self.settings.learner} keeps no model; train with --learner mbpi")
         return rows
 
+    def plot(self, *, x: str = "episodes", points: int = POINTS, frozen: bool = False) -> Figure:
+        return plot(self, x=x, points=points, frozen=frozen)
+
+    def to_frame(self) -> DataFrame:
+        """The rows of episodes.csv."""
+        return episodes_frame(self)
+
+    def _repr_html_(self) -> str:
+        return run_html(self)
+
     def save(self, path: str | Path) -> Run:
         """Writes a run folder, which must be new or empty, and returns the run that lives there."""
         with RunWriter.create(Path(path), self) as writer:
@@ -40,6 +69,9 @@ class Run(Record):
         return replace(self, path=Path(path))
 
 
-def load(path: str | Path) -> Run:
-    """Opens a run folder. One that is damaged or edited raises a `HamError` that names the file."""
-    return Run(**vars(read_run(Path(path))), path=Path(path))
+def load(path: str | Path, env: object = None) -> Run:
+    """Opens a run folder. One that is damaged or edited raises a `HamError` that names the file.
+
+    A run that was trained with `env` needs it again to be played.
+    """
+    return Run(**vars(read_run(Path(path))) | {"env": env}, path=Path(path))

@@ -10,6 +10,7 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.options import require_range
 
 if TYPE_CHECKING:
+    from runtime.domains.drawing import Artist
     from runtime.domains.foresight import StateRule
     from runtime.domains.kernel import Kernel
 
@@ -52,6 +53,11 @@ class Keepaway(Environment):
             from keepaway.embedded import kernel
 
         return kernel(self)
+
+    def artist(self) -> Artist:
+        from keepaway.drawing import artist
+
+        return artist(self.size)
 
     def state_rule(self) -> StateRule:
         from keepaway.foresight import NobodyMoves

@@ -172,6 +172,7 @@ class Session:
             "machine_states": [*map(to_json, host.states.stacks)],
             "episode": save_threads(host) if in_episode else None,
             "since_choice": {name: getattr(decision, name) for name in _SINCE_CHOICE},
+            "short_circuits": bool(self.engine.short_circuit),
             "shares": decision.shares.tolist(),
             "model_report": self._batches and self._batches.report(self._spell),
         }

@@ -19,7 +19,7 @@ import click
 import hamrun
 from hamrun.interrupts import Interrupted, handling_stop_signals
 
-COMMANDS = ("train", "check", "eval", "rules", "model", "solve", "programs")
+COMMANDS = ("train", "check", "eval", "rules", "explain", "watch", "plot", "compare", "model", "solve", "programs")
 
 
 class Commands(click.Group):

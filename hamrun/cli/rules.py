@@ -30,4 +30,4 @@ def command(run: Path, machine: str | None, choice: str | None, everything: bool
 
         click.echo(as_dot(rules), nl=False)
     else:
-        click.echo(report.as_text(rules, loaded.sources, everything))
+        click.echo("\n".join([*report.savings(loaded), report.as_text(rules, loaded.sources, everything)]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -42,6 +43,17 @@ set_option = click.option(
 )
 learner_option = click.option("--learner", metavar="NAME", help="Use this learner in place of the program's.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
+
+
+def episode_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Those that say which episode to look at."""
+    for name, kind, default, text in (
+        ("--steps", COUNT, 1000, "Stop after this many."),
+        ("--episode", COUNT, 1, "Which of that seed's episodes, as eval plays them."),
+        ("--seed", SEED, 0, "Another seed gives other episodes."),
+    ):
+        command = click.option(name, type=kind, metavar="N", default=default, show_default=True, help=text)(command)
+    return set_option(command)
 
 
 def echo_json(value: object) -> None:

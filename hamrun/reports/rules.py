@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hamlang.errors import HamError, suggestion
+from hamrun.record import Record
 from hamrun.reports.wording import counted
 from runtime.rules import Case, Point, Rule
 
@@ -72,6 +73,22 @@ def as_text(rules: Sequence[Rule], sources: Mapping[str, str], everything: bool 
         if rest := group[shown:]:
             lines += ["", f"  ... and {counted(len(rest), 'rarer rule')} with {_hits(rest)}; --all shows them"]
     return "\n".join(lines)
+
+
+def savings(record: Record) -> list[str]:
+    """What the whole run owes to its rules. A transition is one effector's: a step, or a move from choice to choice."""
+    if not record.rules or not record.snapshot:
+        return []
+    tables, internal = record.snapshot.tables, sum(rule.general.hits for rule in record.rules)
+    total = internal + record.steps * len(tables["shares"])
+    lines = [f"Internal transitions: {internal:,} of all {total:,} ({internal / total:.1%}); the others were steps."]
+    pairs = len({(case.start, case.choice) for rule in record.rules for case in rule.cases})
+    values = f"{counted(pairs, 'pair')} of machine state and alternative"
+    if tables.get("short_circuits"):
+        lines += [f"Values that needed no learning: those of {values}, in every state where their rule holds."]
+    elif "short_circuits" in tables:
+        lines += [f"{record.settings.learner} uses no rules. hamq-int would skip learning the values of {values}."]
+    return lines
 
 
 def _rule_lines(rule: Rule, cases_shown: int) -> Iterator[str]:

@@ -11,6 +11,7 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.options import require_range
 
 if TYPE_CHECKING:
+    from runtime.domains.drawing import Artist
     from runtime.domains.gather.exact import GatherTransitions
     from runtime.domains.kernel import Kernel
 
@@ -70,6 +71,11 @@ class Gather(Environment):
         from runtime.domains.kernel import Kernel
 
         return Kernel(Yard(self), reset, step, observe, sense)
+
+    def artist(self) -> Artist:
+        from runtime.domains.gather.drawing import artist
+
+        return artist(self.width, self.size)
 
     def transitions(self) -> GatherTransitions:
         from runtime.domains.gather.exact import GatherTransitions

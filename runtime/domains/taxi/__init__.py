@@ -10,6 +10,7 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.options import require_range
 
 if TYPE_CHECKING:
+    from runtime.domains.drawing import Artist
     from runtime.domains.kernel import Kernel
     from runtime.domains.taxi.exact import TaxiTransitions
 
@@ -44,6 +45,11 @@ class Taxi(Environment):
         from runtime.domains.taxi.dynamics import kernel
 
         return kernel(self.size, self.slip)
+
+    def artist(self) -> Artist:
+        from runtime.domains.taxi.drawing import artist
+
+        return artist(self.size)
 
     def transitions(self) -> TaxiTransitions:
         from runtime.domains.taxi.exact import TaxiTransitions

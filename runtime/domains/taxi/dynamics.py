@@ -90,12 +90,12 @@ def _at(city: City, place: int) -> bool:
 @compiled
 def _drive(city: City, way: int) -> None:
     x, y = city.x + EASTWARD[way], city.y + NORTHWARD[way]
-    if 0 <= x < city.size and 0 <= y < city.size and not (x != city.x and _wall_east_of(city, min(x, city.x), y)):
+    if 0 <= x < city.size and 0 <= y < city.size and not (x != city.x and wall_east_of(city, min(x, city.x), y)):
         city.x, city.y = x, y
 
 
 @compiled
-def _wall_east_of(city: City, column: int, y: int) -> bool:
+def wall_east_of(city: City, column: int, y: int) -> bool:
     length = (city.size - 1) // 2
     from_bottom = (column == 0 or column == city.size - 3) and y < length
     return from_bottom or (column == 1 and y >= city.size - length)

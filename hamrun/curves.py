@@ -1,0 +1,84 @@
+"""Learning curves: a run's episodes boiled down to a few points, and several seeds' curves to a band."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hamlang.errors import HamError, suggestion
+from hamrun.record import CurvePoint, Log
+from hamrun.statistics import mean_band
+
+AXES = {"episodes": "episodes", "steps": "steps", "hours": "simulated hours"}
+POINTS = 50
+
+Reals = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """At each point: the totals so far, and the mean return there."""
+
+    episodes: list[int]
+    steps: list[int]
+    returns: list[float]
+    step_seconds: float | None = None
+
+    def along(self, axis: str) -> Reals:
+        if axis == "hours":
+            assert self.step_seconds
+            return np.array(self.steps) * self.step_seconds / 3600
+        return np.array(getattr(self, axis), float)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The mean of some seeds' curves, with its 95% interval."""
+
+    label: str
+    x: Reals
+    mean: Reals
+    low: Reals
+    high: Reals
+
+
+def require_axis(axis: str) -> None:
+    if axis not in AXES:
+        raise HamError(f"there is no axis '{axis}'{suggestion(axis, AXES) or '; there are ' + ', '.join(AXES)}")
+
+
+def require_clock(domain: str, step_seconds: float | None) -> None:
+    if not step_seconds:
+        raise HamError(f"a step of the domain {domain} has no length in time: plot against episodes or steps")
+
+
+def curve_of(log: Log, points: int, steps: int | None = None, step_seconds: float | None = None) -> Curve:
+    """Cuts the episodes, or else these `steps`, into equal stretches. Each gives the mean of those that end in it."""
+    ends = np.concatenate([[0], np.cumsum(log["steps"])])
+    total = steps or len(log)
+    points = min(points, total)
+    edges = np.array([-(-total * point // points) for point in range(1, points + 1)], int)
+    counts = np.searchsorted(ends[1:], edges, side="right") if steps else edges
+    counts, first = np.unique(counts, return_index=True)  # a stretch in which none ended gives no point
+    counts, first = counts[counts > 0], first[counts > 0]
+    starts = np.concatenate([[0], counts[:-1]])[: len(counts)]
+    returns = [float(log["reward"][start:end].mean()) for start, end in zip(starts, counts, strict=True)]
+    return Curve(counts.tolist(), (edges[first] if steps else ends[counts]).tolist(), returns, step_seconds)
+
+
+def frozen_curve(points: Sequence[CurvePoint], step_seconds: float | None = None) -> Curve:
+    episodes, steps = [int(point.episode) for point in points], [int(point.step) for point in points]
+    return Curve(episodes, steps, [point.mean_return for point in points], step_seconds)
+
+
+def band_of(label: str, curves: Sequence[Curve], axis: str) -> Band:
+    """It covers the stretch that every curve does, so that each point has all the seeds."""
+    xs = [curve.along(axis) for curve in curves]
+    end = min(x[-1] for x in xs)
+    start = min(max(x[0] for x in xs), end)
+    grid = np.unique(np.clip(max(xs, key=lambda x: np.count_nonzero(x <= end)), start, end))
+    returns = np.array([np.interp(grid, x, curve.returns) for x, curve in zip(xs, curves, strict=True)])
+    return Band(label, grid, *mean_band(returns))

@@ -1,0 +1,102 @@
+"""One frozen episode to look at: as text with `explain`, or as a page with `watch`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hamrun.evaluation import frozen_setup, untrained
+from hamrun.record import Record
+from hamrun.reports.explanation import as_text
+from hamrun.storage.reader import read_run
+from runtime.domains.drawing import Artist
+from runtime.setup import Setup, require_count
+from runtime.snapshot import Snapshot
+from runtime.tracing.trace import Trace
+
+STEPS = 1_000
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """It prints as `hamrun explain` does."""
+
+    trace: Trace
+    heading: str
+
+    def text(self, choice: str | None = None) -> str:
+        """With `choice`, only the steps in which the choice with that label was offered."""
+        return f"{self.heading}\n{as_text(self.trace, choice)}"
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A page that needs no other file and no network. A notebook shows it in place."""
+
+    html: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        from hamrun.reports.notebook import framed
+
+        return framed(self.html)
+
+
+def explain(
+    run: str | Path | Record,
+    *,
+    seed: int = 0,
+    episode: int = 1,
+    steps: int = STEPS,
+    overrides: Mapping[str, object] | None = None,
+) -> Explanation:
+    """Up to so many `steps` of the episode that `evaluate` plays under this seed and number."""
+    record = run if isinstance(run, Record) else read_run(Path(run))
+    setup, notes = frozen_setup(record, overrides)
+    trace = _trace(setup, record.snapshot, None, seed, episode, steps)
+    heading = f"Episode {episode:,} of seed {seed}: {record.program} with {record.settings.learner}, frozen"
+    return Explanation(trace, "\n".join([heading, *(f"Note: {note}" for note in notes)]))
+
+
+def watch(
+    run: str | Path | Record,
+    out: str | Path | None = None,
+    *,
+    seed: int = 0,
+    episode: int = 1,
+    steps: int = STEPS,
+    overrides: Mapping[str, object] | None = None,
+) -> Replay:
+    """The episode of `explain`, beside the one that the program plays with nothing learned."""
+    from hamrun.reports.replay import pack, page
+
+    record = run if isinstance(run, Record) else read_run(Path(run))
+    setup, notes = frozen_setup(record, overrides)
+    artist: Artist | None = getattr(setup.environment, "artist", lambda: None)()
+    draw = (lambda state: pack(artist.draw(state))) if artist else None
+    before = _trace(untrained(setup), None, draw, seed, episode, steps)
+    after = _trace(setup, record.snapshot, draw, seed, episode, steps)
+    replay = Replay(
+        page(record, setup.environment, artist, before, after, [f"seed {seed}, episode {episode:,}", *notes])
+    )
+    if out is not None:
+        Path(out).parent.mkdir(parents=True, exist_ok=True)
+        Path(out).write_text(replay.html, encoding="utf-8")
+    return replay
+
+
+def _trace(
+    setup: Setup, saved: Snapshot | None, draw: Callable[[Any], Any] | None, seed: int, episode: int, steps: int
+) -> Trace:
+    require_count("seed", seed, least=0)
+    require_count("episode", episode)
+    require_count("steps", steps)
+    from runtime.session import Session
+    from runtime.tracing.recorder import Recorder
+
+    with Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=True) as session:
+        return Recorder(session, draw).record(episode, steps)

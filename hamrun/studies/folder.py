@@ -1,0 +1,49 @@
+"""A study's folder. A result is filed under a hash of all that it depends on, so a changed program finds none."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hamlang.errors import HamError
+from hamrun.curves import Curve
+from hamrun.studies.trial import Trial
+
+MARK = ".hamrun-study"
+RESULTS = "results"
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """For this process alone. The folder must be new, empty or a study's."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / MARK).is_dir() and any(folder.iterdir()):
+        raise HamError(f"{folder}: is not empty and is not a study; choose a new or an empty folder")
+    for part in (MARK, RESULTS):
+        (folder / part).mkdir(exist_ok=True)
+    try:
+        lock = FileLock(folder / MARK / "lock").acquire(timeout=0)
+    except Timeout:
+        raise HamError(f"{folder}: another process is running this study") from None
+    with lock:
+        yield
+
+
+def recall(folder: Path, trial: Trial) -> Curve | None:
+    """A result that a kill cut short is no JSON, and counts as missing."""
+    try:
+        return Curve(**json.loads(_path(folder, trial).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def keep(folder: Path, trial: Trial, curve: Curve) -> None:
+    _path(folder, trial).write_text(json.dumps(vars(curve)), encoding="utf-8")
+
+
+def _path(folder: Path, trial: Trial) -> Path:
+    return folder / RESULTS / f"{trial.name}.json"

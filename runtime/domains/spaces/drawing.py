@@ -1,0 +1,42 @@
+"""A Gymnasium or PettingZoo environment's own frames."""
+
+from __future__ import annotations
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from hamlang.errors import HamError
+from runtime.domains.drawing import Artist, Picture
+from runtime.domains.foreign import blaming
+from runtime.domains.spaces.environment import SpacesEnvironment
+
+_MODES = ("rgb_array", "ansi")
+
+logger = logging.getLogger("hamrun")
+
+
+def artist(environment: SpacesEnvironment) -> Artist | None:
+    """Makes the environment open in the first mode that it can render in."""
+
+    def render(env: Any) -> Picture:
+        with blaming(f"rendering {environment.name}"):
+            frame = env.render()
+        return frame if frame is None or isinstance(frame, str) else np.array(frame)  # It may reuse its buffer.
+
+    with environment.sample() as env:
+        offered = getattr(env, "metadata", {}).get("render_modes", ())
+    options = environment.options
+    for mode in filter(offered.__contains__, _MODES):
+        environment.options = {**options, "render_mode": mode}
+        try:
+            with environment.sample() as env, blaming(f"resetting {environment.name}"):
+                env.reset(seed=0)
+                render(env)
+        except HamError as fault:
+            logger.warning("No frames in the mode %s: %s", mode, fault.message)
+        else:
+            return Artist(lambda table: render(table.env))
+    environment.options = options
+    return None

@@ -1,0 +1,103 @@
+"""A runner's menu as a tree of choices, with the learner's values and the rule behind each short circuit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from hamlang.machine.instructions import Choose, Instruction
+from hamlang.machine.stacks import suspended
+from hamlang.values import show
+from runtime.cache.machine_states import describe
+from runtime.cache.rule_book import Transition, rules_of
+from runtime.engine.evaluator import evaluate
+from runtime.engine.host import Host
+from runtime.engine.keys import locate
+from runtime.engine.walk import walk
+from runtime.learners.contract import Estimate
+from runtime.rules import Condition
+from runtime.tracing.trace import Alternative, Choice
+
+LEAVES_SHOWN = 40
+
+
+def line_of(instruction: Instruction) -> str:
+    return f"{instruction.place.source.name}:{instruction.place.line}"
+
+
+class MenuReader:
+    """Use it between the learner's answer and the threads' next move. It leaves the thread as it found it."""
+
+    def __init__(self, host: Host, runner: int, estimates: Sequence[Estimate] | None) -> None:
+        self.host, self.engine, self.estimates = host, host.engine, estimates
+        decision = host.engine.decision
+        own = decision.runners[runner]
+        self.items, self.thread, self.pick = decision.items, int(own.thread), int(own.pick)
+        self.root = int(decision.menus[own.menu].root)
+        leaves = range(decision.menus[own.menu].leaf_count)
+        best_first = sorted(leaves, key=lambda leaf: (leaf != self.pick, -estimates[leaf].value if estimates else 0))
+        self.shown = best_first[:LEAVES_SHOWN]
+
+    def read(self) -> Choice:
+        engine = self.engine
+        own = engine.threads.item(self.thread)
+        engine.looking = True
+        try:
+            return self._choice(self.root, engine.threads[self.thread].situation)
+        finally:
+            engine.looking, engine.threads[self.thread] = False, own
+
+    def _choice(self, parent: int, situation: int) -> Choice:
+        stack = self.host.situations[situation][1]
+        choose, children = cast("Choose", stack[-1].instruction), list(self._children(parent))
+        listed = [child for child in children if any(leaf in self._leaves(child) for leaf in self.shown)]
+        alternatives = tuple(self._alternative(child, situation, choose) for child in listed)
+        stack_text, omitted = describe(suspended(stack)), len(children) - len(listed)
+        return Choice(choose.label, line_of(choose), stack_text, self._visits(parent), alternatives, omitted)
+
+    def _alternative(self, at: int, situation: int, choose: Choose) -> Alternative:
+        item, leaves = self.items[at], self._leaves(at)
+        meaning = self.host.alternative(item.option)[1]
+        text = choose.texts[cast("int", meaning)] if choose.texts else show(meaning)
+        best = max((self.estimates[leaf] for leaf in leaves), key=lambda each: each.value) if self.estimates else None
+        value = best.value if best and math.isfinite(best.value) else None
+        if item.end == at + 1:
+            return Alternative(
+                text, self.pick in leaves, value, self._visits(at), best.parts if best and value is not None else ()
+            )
+        when, then = self._follow(at, situation)
+        return Alternative(text, self.pick in leaves, value, self._visits(at), when=when, then=then)
+
+    def _follow(self, at: int, situation: int) -> tuple[tuple[Condition, ...], Choice]:
+        """Walks the internal transition as the look-ahead did, to learn which tests it passes in this state."""
+        engine, thread, item = self.engine, self.thread, self.items[at]
+        start, stack = self.host.situations[situation]
+        node, registers = engine.graph.nodes[start], vars(engine)["registers"][thread].copy()
+        edge = node.edges + 1 + (0 if node.register else item.position)
+        if node.register:
+            evaluate(engine, thread, int(node.code))
+            engine.registers[thread, node.register] = engine.heap.cells[engine.stack[0].bits + 1 + item.position]
+        engine.outcome_count = engine.trail_top = engine.threads[thread].turns = 0
+        stop = walk(engine, thread, int(edge))
+        outcomes, end = engine.outcomes[: engine.outcome_count].tolist(), locate(engine, thread, stop)
+        when: tuple[Condition, ...] = ()
+        if len(outcomes) < len(engine.outcomes):  # The engine keeps no longer list of tests.
+            alternative = self.host.alternative(item.option)[1]
+            transition = Transition(start, stack, alternative, edge, outcomes, self.host.situations[end][1], 1)
+            when = rules_of(self.host.builder, [transition], ())[0].cases[0].when
+        then = self._choice(at, end)
+        vars(engine)["registers"][thread, : len(registers)] = registers
+        return when, then
+
+    def _children(self, parent: int) -> Iterator[int]:
+        child = parent + 1
+        while child < self.items[parent].end:
+            yield child
+            child = int(self.items[child].end)
+
+    def _leaves(self, at: int) -> range:
+        return range(self.items[at].first_leaf, self.items[at].leaf_end)
+
+    def _visits(self, at: int) -> int | None:
+        return sum(self.estimates[leaf].visits for leaf in self._leaves(at)) if self.estimates else None
