@@ -19,6 +19,7 @@ _MOST_EMBEDDED = 100
 
 
 class Keepaway(Environment):
+    ranks_effectors = True
     step_seconds = names.CYCLE_SECONDS
 
     def __init__(

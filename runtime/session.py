@@ -35,7 +35,10 @@ from runtime.rules import Rule
 from runtime.snapshot import Snapshot
 
 _NO_LIMIT = 2**63 - 1
-_SINCE_CHOICE = ("episode", "first", "elapsed", "discount", "reward")
+_SINCE_CHOICE = (
+    *("episode", "first", "elapsed", "discount", "reward", "shares"),
+    *("floors", "last_earnings", "earnings", "earning_count"),
+)
 
 
 class Session:
@@ -65,7 +68,7 @@ class Session:
         states = MachineStates(from_json(stack, self.codes) for stack in tables.get("machine_states", ()))
         self.engine = new_engine(environment, self.driver, learner.needs, decision, builder.graph, codec.heap)
         self.host = Host(self.engine, builder, codec, states, self.driver, environment.state_space.untiled)
-        connect(self.engine, self.host.callbacks, self.driver, self.policy)
+        connect(self.host, self.policy)
         loop.advance(self.engine, 0, 0, 0)  # Compiles it.
 
         self._batches = None if frozen else self.policy.batches
@@ -165,15 +168,13 @@ class Session:
             f"{name}.{path}": array for name, part in self._parts(False) for path, array in part.snapshot().items()
         }
         in_episode = self.engine.progress.phase == BEFORE_STEP and self.driver.kernel.resumable
-        decision = self.engine.decision
+        arrays |= {f"since_choice.{name}": np.asarray(getattr(self.engine.decision, name)) for name in _SINCE_CHOICE}
         tables = {
             "tilings": [astuple(tiling) for tiling in self._tilings],
             "symbols": list(host.codec.symbols),
             "machine_states": [*map(to_json, host.states.stacks)],
             "episode": save_threads(host) if in_episode else None,
-            "since_choice": {name: getattr(decision, name) for name in _SINCE_CHOICE},
             "short_circuits": bool(self.engine.short_circuit),
-            "shares": decision.shares.tolist(),
             "model_report": self._batches and self._batches.report(self._spell),
         }
         return Snapshot(arrays, tables)
@@ -203,9 +204,8 @@ class Session:
         if saved.tables["episode"] and not frozen:
             restore_threads(self.host, saved.tables["episode"], self.codes)
             self.engine.progress.phase = BEFORE_STEP
-            for name, value in saved.tables["since_choice"].items():
-                setattr(self.engine.decision, name, value)
-            self.engine.decision.shares[:] = saved.tables["shares"]
+            for name in _SINCE_CHOICE:
+                setattr(self.engine.decision, name, saved.arrays[f"since_choice.{name}"].copy())
 
     def _transitions(self) -> Iterator[Transition]:
         engine, host = self.engine, self.host

@@ -6,18 +6,18 @@ from collections.abc import Iterable
 
 from hamlang import operators, syntax
 from hamlang.checks.context import BUILT_INS, Context
-from hamlang.checks.given import tiles_of
+from hamlang.checks.given import neighbours_of, tiles_of
 from hamlang.checks.kinds import evident_kind
 from hamlang.values import show
 
 
 def check_calls(context: Context, machine: syntax.Machine) -> None:
-    proper_tiles = {call.place for call in tiles_of(machine)}
+    proper = {call.place for call in (*tiles_of(machine), *neighbours_of(machine))}
     for node in syntax.walk(machine):
         match node:
-            case syntax.Call(name="tiles"):
-                if node.place not in proper_tiles:
-                    context.fault("tiles(...) can only be a whole term of a 'given' line", node)
+            case syntax.Call(name="tiles" | "neighbours"):
+                if node.place not in proper:
+                    context.fault(f"{node.name}(...) can only be a whole term of a 'given' line", node)
             case syntax.Call():
                 _check_call(context, node)
             case syntax.Choose():

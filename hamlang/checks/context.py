@@ -12,7 +12,7 @@ from hamlang.errors import HamError, suggestion
 from hamlang.values import Value
 from hamlang.vocabulary import THREAD_SENSORS, Action, Sensor, Signature, Vocabulary
 
-BUILT_INS = (*operators.FUNCTIONS, "print", "tiles", "Choose")
+BUILT_INS = (*operators.FUNCTIONS, "print", "tiles", "neighbours", "Choose")
 
 
 class Effect(Flag):

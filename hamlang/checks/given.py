@@ -24,6 +24,11 @@ def tiles_of(machine: syntax.Machine) -> list[syntax.Call]:
     return [term for term in terms_of(machine) if isinstance(term, syntax.Call) and term.name == "tiles"]
 
 
+def neighbours_of(machine: syntax.Machine) -> list[syntax.Call]:
+    terms = machine.given.terms if machine.given else ()
+    return [term for term in terms if isinstance(term, syntax.Call) and term.name == "neighbours"]
+
+
 def check_given(context: Context, machine: syntax.Machine) -> dict[syntax.Call, Tiling]:
     for keyword, line in ("given", machine.given), ("given after", machine.given_after):
         for term in line.terms if line else ():
@@ -31,6 +36,9 @@ def check_given(context: Context, machine: syntax.Machine) -> dict[syntax.Call, 
             if evident_kind(context, term) is float and not context.fold(term):
                 fix = f"{keyword} tiles({spell(term)}, low=..., high=..., bins={_USUAL_BINS})"
                 context.fault(f"a real value cannot key a table; give its range: {fix}", term)
+    for call in neighbours_of(machine):
+        if len(call.arguments) != 1 or call.keywords or evident_kind(context, call.arguments[0]) in (float, str):
+            context.fault("neighbours takes one argument: an effector, or a list of them", call)
     tilings = {}
     for call in tiles_of(machine):
         try:

@@ -52,6 +52,11 @@ class Repeat(Jump):
 
 
 @dataclass(eq=False)
+class Rejoin(Jump):
+    """The jump that ends an alternative."""
+
+
+@dataclass(eq=False)
 class Call(Instruction):
     callee: Code
 
@@ -123,9 +128,11 @@ class Abandon(Instruction):
 
 @dataclass(eq=False)
 class Report(Instruction):
-    """The values of a `given` line: first the keys, then the reals of each tiling."""
+    """The values of a `given` line: first the keys, then the reals of each tiling, then the neighbours."""
 
+    keys: int
     tilings: tuple[Tiling, ...]
+    neighbours: int
     sources: tuple[Expression, ...]
 
 

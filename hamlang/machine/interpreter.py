@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from hamlang import limits
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Label
-from hamlang.machine.stacks import Stack, guards, identity, moved, pushed, suspended, tidied, with_asides
+from hamlang.machine.stacks import Stack, calls, guards, identity, moved, pushed, suspended, tidied, with_asides
 from hamlang.machine.terms import Register, Senses, Term, Unknown, fold
 
 _LARGEST_KNOWN_COUNT = 16
@@ -45,8 +45,16 @@ class Passage(Event):
     is_turn: bool  # it went round a loop or recursed
 
 
-def run(stack: Stack, senses: Senses | None) -> Event:
-    """Runs to the next event: a `Passage`, a `Return` from `Top`, or an instruction that the caller must see to."""
+def level(stack: Stack) -> int:
+    """How deep a thread is. Each call counts two, so that a running alternative can count one more."""
+    return 2 * len(calls(stack))
+
+
+def run(stack: Stack, senses: Senses | None, falls: list[int] | None = None) -> Event:
+    """Runs to the next event: a `Passage`, a `Return` from `Top`, or an instruction that the caller must see to.
+
+    `falls` is given each level that the thread drops to on the way.
+    """
     while True:
         frame, instruction = stack[-1], stack[-1].instruction
         terms = tuple(fold(term, frame.values, senses) for term in instruction.terms)
@@ -70,6 +78,8 @@ def run(stack: Stack, senses: Senses | None) -> Event:
                 then = moved(stack[: frame.owner + 1], target.pc)
             case _:
                 return Event(tidied(stack), terms)
+        if falls is not None and isinstance(instruction, ins.Return | ins.Rejoin | ins.Abandon):
+            falls.append(level(then) + isinstance(instruction, ins.Return))
         widen = senses is None and isinstance(instruction, ins.Assign) and instruction.counts
         then, fills = _bound(then, slots, terms, widen)
         if fills or is_turn:
@@ -85,7 +95,8 @@ def _bound(
     stack: Stack, slots: Sequence[int | None], terms: Sequence[Term], widen: bool = False
 ) -> tuple[Stack, dict[Register, Term]]:
     """Assigns terms to slots of the top frame. Those that are not known are left to be put into registers."""
-    frame, fills = stack[-1], {}
+    frame = stack[-1]
+    fills: dict[Register, Term] = {}
     for slot, term in zip(slots, terms, strict=False):
         assert slot is not None
         if isinstance(term, Register) and slot not in frame.instruction.live:
@@ -137,7 +148,7 @@ def looking(event: Event, asides: list[tuple[int, Label]]) -> Stack:
 
 
 def child(event: Event, element: Term | None = None) -> tuple[Stack, Register]:
-    """The stack that a fork's thread starts with. Without an `element`, that is in the register, for the caller to fill."""
+    """The stack that a fork's thread starts with. With no `element`, the caller must put that in the register."""
     fork, parent = event.instruction, event.stack[-1]
     assert isinstance(fork, ins.Fork)
     stack = pushed(suspended(event.stack), parent.code, fork.body.pc, parent.values)

@@ -43,12 +43,12 @@ class _MachineLowering(ExpressionLowering):
         self.emit_asides()
 
     def given(self, line: syntax.Given) -> None:
-        tiled = [term for term in line.terms if isinstance(term, syntax.Call) and term in self.checked.tilings]
-        values = [term for term in line.terms if term not in tiled] + [
-            real for call in tiled for real in call.arguments
-        ]
+        calls = [term for term in line.terms if isinstance(term, syntax.Call)]
+        tiled, near = ([call for call in calls if call.name == name] for name in ("tiles", "neighbours"))
+        keys = [term for term in line.terms if term not in (*tiled, *near)]
+        values = (*keys, *(argument for call in (*tiled, *near) for argument in call.arguments))
         tilings = tuple(self.checked.tilings[call] for call in tiled)
-        self.emit(ins.Report(line.place, tilings, tuple(values), terms=self.terms(values)))
+        self.emit(ins.Report(line.place, len(keys), tilings, len(near), values, terms=self.terms(values)))
 
     def block(self, statements: syntax.Block) -> None:
         for statement in statements:

@@ -114,14 +114,16 @@ class ExpressionLowering:
         """The first arm's value if the condition holds, else the second's. Only that arm runs."""
         starts = (Label(), Label())
         self.emit(ins.Branch(place, starts[1], terms=(condition,)))
-        return self.arms(starts, arms, place)
+        return self.arms(starts, arms, place, ins.Jump)
 
-    def arms(self, starts: Sequence[Label], arms: Sequence[Callable[[], Term]], place: Place) -> Variable:
+    def arms(
+        self, starts: Sequence[Label], arms: Sequence[Callable[[], Term]], place: Place, jump: type[ins.Jump]
+    ) -> Variable:
         result, end = self.temporary(), Label()
         for start, arm in zip(starts, arms, strict=True):
             self.mark(start)
             self.hold(arm(), place, into=result)
-            self.emit(ins.Jump(place, end))
+            self.emit(jump(place, end))
         self.mark(end)
         return result
 
@@ -176,7 +178,7 @@ class ExpressionLowering:
             return result
         targets = tuple(Label() for _ in alternatives)
         self.emit(ins.Choose(place, label, targets, tuple(map(spell, alternatives)), default))
-        return self.arms(targets, [partial(self.term, alternative) for alternative in alternatives], place)
+        return self.arms(targets, [partial(self.term, alternative) for alternative in alternatives], place, ins.Rejoin)
 
     def report_default(self, default: syntax.Expression, alternatives: Sequence[syntax.Expression]) -> None:
         term = self.term(default) if len(alternatives) == 1 else self.position(default, alternatives)

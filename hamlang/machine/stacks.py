@@ -73,6 +73,11 @@ def mapped(stack: Stack, change: Callable[[Term], Term]) -> Stack:
     return tuple(frame._replace(values=tuple(map(change, frame.values))) for frame in stack)
 
 
+def calls(stack: Stack) -> list[int]:
+    """The depth at which each call starts. A fork's thread has a frame of its own, but stays in its parent's call."""
+    return [depth for depth in range(len(stack)) if not depth or not isinstance(stack[depth - 1].instruction, ins.Fork)]
+
+
 def registers(stack: Stack) -> Iterator[Register]:
     return (value for frame in stack for value in frame.values if isinstance(value, Register))
 

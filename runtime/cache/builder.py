@@ -21,6 +21,7 @@ from runtime.cache.assembler import Assembler, register_of
 from runtime.cache.cells import Codec
 from runtime.cache.graph import Graph
 from runtime.cache.machine_states import too_many
+from runtime.learners.decision import TOP_LEVEL
 
 _NODE_FIELDS = tuple(get_type_hints(g.Node))
 _Onward = Stack | Callable[[], Stack]  # Asides are laid out only if their edge is ever taken.
@@ -57,13 +58,14 @@ class Builder:
 
     def explore(self, edge: int) -> int:
         onward = self._onward[edge]
-        node = self.node(onward() if callable(onward) else onward)
-        self.graph.edges[edge] = node
+        falls = [TOP_LEVEL]
+        node = self.node(onward() if callable(onward) else onward, falls)
+        self.graph.edges[edge], self.graph.floors[edge] = node, min(falls)
         return node
 
-    def node(self, stack: Stack) -> int:
+    def node(self, stack: Stack, falls: list[int] | None = None) -> int:
         """The node at which the interpreter next needs something, from this stack."""
-        event = interpreter.run(stack, None)
+        event = interpreter.run(stack, None, falls)
         if (key := exact_key(event.stack)) not in self._nodes:
             if len(self.events) >= limits.NODES:
                 raise too_many([each.stack for each in self.events], f"{limits.NODES:,} cached nodes")
@@ -86,6 +88,7 @@ class Builder:
 
     def _add_edges(self, onward: list[_Onward]) -> int:
         self._onward += onward
+        self.graph.extend("floors", [TOP_LEVEL] * len(onward))
         return self.graph.extend("edges", [g.UNEXPLORED] * len(onward))
 
     def _plan(self, event: Event) -> _Plan:
@@ -135,7 +138,7 @@ class Builder:
 
     def _report(self, event: Event, report: ins.Report) -> dict[str, int]:
         assert self._add_tilings
-        keys = len(event.terms) - sum(len(tiling.bins) for tiling in report.tilings)
+        keys = report.keys
         # A real that the program itself spelled out is as good a key as its text.
         terms = [repr(term) if at < keys and _is_known_fraction(term) else term for at, term in enumerate(event.terms)]
         code = self.assembler.assemble(terms)
@@ -153,6 +156,7 @@ class Builder:
             "number": self._add_tilings(report.tilings),
             "tilings": len(report.tilings),
             "keys": keys,
+            "neighbours": report.neighbours,
             "memo": memo,
             "shared": not own and not reads_variables,
         }

@@ -66,6 +66,7 @@ class Node:
     number: int  # ACT: the action; TURN: its order for blame; REPORT: its first tiling
     tilings: int  # REPORT: how many; -1 if it reports a default
     keys: int  # REPORT: how many of its values are keys
+    neighbours: int  # REPORT: and how many, at the end, name neighbours
     memo: int  # REPORT: where to note that it has been evaluated, or -1 if it reads registers
     shared: bool  # REPORT: it gives the same in every thread
     has_view: bool  # its view edge leads through asides
@@ -93,6 +94,7 @@ class Parameter:
 class Graph(Struct):
     nodes: Rows[Node]
     edges: Ints  # the node that each leads to
+    floors: Ints  # [edge]: the lowest level that a thread drops to along it
     code: Rows[Step]
     constants: Rows[Cell]
     live: Ints

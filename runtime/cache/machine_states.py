@@ -10,7 +10,7 @@ from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code
 from hamlang.machine.spelling import Placeholder, spell_term
-from hamlang.machine.stacks import Frame, Stack, identity, state_key
+from hamlang.machine.stacks import Frame, Stack, calls, identity, state_key
 from hamlang.machine.terms import Register, Term
 from hamlang.values import Named
 
@@ -41,17 +41,17 @@ def without_reals(value: Any) -> Term:
 
 
 def describe(stack: Stack) -> str:
-    """As in "Top > Get > Navigate(target=2, way=North)". Unnamed values, such as a loop's count, are `$` and a number."""
-    return " > ".join(map(_describe, stack))
+    """As in "Top > Get > Navigate(target=2, way=North)". A value with no name, such as a count, is `$3`."""
+    starts = calls(stack)
+    return " > ".join(_describe(stack[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True))
 
 
-def _describe(frame: Frame) -> str:
-    variables = [
-        f"{name or f'${slot}'}={spell_term(value)}"
-        for slot, (name, value) in enumerate(zip(frame.code.slots, frame.values, strict=False))
-        if value is not None
-    ]
-    return f"{frame.code.name}({', '.join(variables)})" if variables else frame.code.name
+def _describe(frames: Stack) -> str:
+    """One call: its frame, and those of the threads that were forked in it."""
+    code = frames[0].code
+    values = {slot: value for frame in frames for slot, value in enumerate(frame.values) if value is not None}
+    variables = [f"{code.slots[slot] or f'${slot}'}={spell_term(value)}" for slot, value in values.items()]
+    return f"{code.name}({', '.join(variables)})" if variables else code.name
 
 
 def too_many(stacks: Sequence[Stack], limit: str) -> LimitError:

@@ -42,6 +42,8 @@ class Environment(ABC):
     effectors: int = 1
     shares_reward: bool = False
     """Whether `step` fills in `port.shares`."""
+    ranks_effectors: bool = False
+    """Whether `observe` fills in `port.ranking`, and describes the state by rank."""
     step_seconds: float | None = None
     """The simulated time that one step takes, where that means something."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -16,8 +17,7 @@ from runtime.cache.graph import Graph
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
 from runtime.engine import evaluator, keys, lookahead, offer, threads, walk
-from runtime.engine.callbacks import Callbacks
-from runtime.engine.host import SMALLEST_HEAP
+from runtime.engine.host import SMALLEST_HEAP, Host
 from runtime.engine.state import Engine, Numbering, Progress
 from runtime.learners.contract import Needs, Policy
 from runtime.learners.decision import WHOLE_STATE, Decision
@@ -33,7 +33,7 @@ class TilingTable:
         self.add = cache(self._add)
         decision.grow("parts", 1)
         decision.grow("reals", sum(len(tiling.bins) for tiling in state))
-        decision.parts[WHOLE_STATE] = (0, self.add(tuple(state)), len(state), 0)
+        decision.parts[WHOLE_STATE] = (0, self.add(tuple(state)), len(state), 0, 0, 0)
 
     def _add(self, tilings: tuple[Tiling, ...]) -> int:
         decision, first = self._decision, self._tilings
@@ -54,6 +54,9 @@ def new_decision(environment: Environment, random: Stream, frozen: bool) -> Deci
         frozen=frozen,
         shares=np.zeros(environment.effectors),
         shared=environment.shares_reward,
+        floors=np.zeros(environment.effectors),
+        last_earnings=np.zeros(environment.effectors),
+        runner_of=np.zeros(environment.effectors),
         view_starts=[0, 1],
         view_parts=[WHOLE_STATE],
     )
@@ -87,6 +90,7 @@ def new_engine(
         needs_state=needs.state,
         gamma=needs.gamma,
         bootstraps=needs.bootstraps,
+        needs_levels=needs.levels,
         most_turns=limits.LOOP_TURNS,
         heap_room=SMALLEST_HEAP,
         owners=np.zeros(environment.effectors),
@@ -99,8 +103,10 @@ def new_engine(
     return engine
 
 
-def connect(engine: Engine, callbacks: Callbacks, driver: Driver, policy: Policy) -> None:
-    kernel = driver.kernel
+def connect(host: Host, policy: Policy) -> None:
+    engine, callbacks, driver, kernel = host.engine, host.callbacks, host.driver, host.driver.kernel
+    host.meet_option = policy.meet_option
+    engine.options_shown = 0 if policy.meet_option else sys.maxsize
     engine.domain, engine.learner = kernel.state.address, policy.state.address
     engine.reset = callbacks.address(kernel.reset, kernel.state, driver.port)
     engine.step = callbacks.address(kernel.step, kernel.state, driver.port)

@@ -17,7 +17,7 @@ from hamlang.machine.stacks import Stack, mapped, state_key, suspended
 from hamlang.machine.terms import Register, Term, evaluate
 from hamlang.machine.thread import Thread
 from hamlang.spelling import spell
-from hamlang.values import Value, kind_of
+from hamlang.values import Value, kind_of, show
 from runtime import limits
 from runtime.cache import graph as g
 from runtime.cache.assembler import register_of
@@ -43,6 +43,7 @@ class Host:
         self.callbacks = Callbacks(engine)
         self.situations: list[tuple[int, Stack]] = []  # each one's node, and its stack with the values filled in
         self.output_line: Callable[[str], object] = lambda line: print(line, file=sys.stderr)
+        self.meet_option: Callable[[Stack, Value], None] | None = None
         self._untiled = untiled
         self._wholes = MachineStates()
         self._handlers = [getattr(self, name) for name in REQUESTS]
@@ -125,6 +126,12 @@ class Host:
         self.engine.situations[len(self.situations)] = (m, self._wholes.number(stack), NOBODY, 0)
         self.situations.append((node, stack))
 
+    def show_options(self, thread: int, number: int) -> None:
+        assert self.meet_option
+        for option in range(self.engine.options_shown, self.engine.numbering.options.count):
+            self.meet_option(*self.alternative(option))
+        self.engine.options_shown = self.engine.numbering.options.count
+
     def pass_action(self, thread: int, node: int) -> None:
         act, values, owned = (
             self.builder.events[node].instruction,
@@ -195,7 +202,10 @@ class Host:
         report, position = self.builder.events[node].instruction, self.engine.stack_top
         assert isinstance(report, ins.Report)
         (value,), term = self._stack_values(1, position), report.sources[position]
-        if position < self.engine.graph.nodes[node].keys:
+        if position >= len(report.terms) - report.neighbours:
+            team = f"effectors, from 0 to {len(self.engine.owners) - 1}"
+            raise HamError(f"neighbours must be {team}, but this is {show(value)}", term.place)
+        if position < report.keys:
             line = f"given tiles({spell(term)}, low=..., high=..., bins=8)"
             raise HamError(
                 f"this is a real value, which a table cannot hold; give its range, as in: {line}", term.place

@@ -17,7 +17,7 @@ from runtime.engine.operators import equal
 from runtime.engine.state import FAULT, NOBODY, Engine, ask
 from runtime.engine.walk import add_to_view
 from runtime.learners.contract import ShortCircuit
-from runtime.learners.decision import WHOLE_STATE
+from runtime.learners.decision import TOP_LEVEL, WHOLE_STATE
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find_pair, intern, push
 
@@ -95,6 +95,8 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
         return EXIT if node.kind == g.EXIT else ask(engine, requests.FORK_PROSPECT, thread, stop)
     if node.kind != g.CHOICE:
         return PROGRESS
+    if item != _PROBING:
+        engine.decision.items[item].floor = engine.floor
     situation = call(engine.locate, engine, thread, stop)
     if situation == FAULT:
         return PROGRESS
@@ -168,6 +170,7 @@ def add_item(engine: Engine, parent: int, option: int, position: int, view: int,
     item.option, item.parent, item.position, item.view_number = option, parent, position, view
     item.depth = decision.items[parent].depth + 1 if parent >= 0 else 0
     item.departures = decision.items[parent].departures + departs if parent >= 0 else 0
+    item.floor = TOP_LEVEL
     engine.item_count += 1
 
 

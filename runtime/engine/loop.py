@@ -9,6 +9,7 @@ from runtime import episodes
 from runtime.cache import graph as g
 from runtime.domains import kernel
 from runtime.engine import state as requests
+from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
 from runtime.engine.state import BEFORE_COMMIT, BEFORE_STEP, BETWEEN_EPISODES, FAULT, NOBODY, Engine, ask
 from runtime.engine.threads import TOP, after_step, start_top
@@ -87,6 +88,8 @@ def _step(engine: Engine) -> int:
     if decision.shared:
         for effector in range(len(port.shares)):
             decision.shares[effector] += decision.discount * port.shares[effector]
+    if engine.needs_levels:
+        note_earnings(engine)
     decision.discount *= engine.gamma
     decision.elapsed += 1
     after_step(engine)
@@ -139,6 +142,8 @@ def _commit(engine: Engine) -> int:
                 engine.case_hits[engine.hops[hop].case] += 1
                 continue
             own.edge, own.option, walking = edge, item.option, True
+            if engine.needs_levels:
+                set_floor(engine, runner.thread, moments.TOP_LEVEL)
             if node.register:
                 if call(engine.evaluate, engine, runner.thread, node.code) == FAULT:
                     return FAULT
@@ -154,6 +159,8 @@ def _commit(engine: Engine) -> int:
 @inlined
 def _tell_learner(engine: Engine, moment: int) -> int:
     engine.decision.moment = moment
+    if engine.options_shown < engine.numbering.options.count and ask(engine, requests.SHOW_OPTIONS, NOBODY, 0) == FAULT:
+        return FAULT
     answer = call(engine.decide, engine.learner, engine.decision)
     if answer < 0:
         return ask(engine, requests.LEARNER_FAILED, NOBODY, answer)
@@ -166,6 +173,8 @@ def _tell_learner(engine: Engine, moment: int) -> int:
 def _forget_rewards(engine: Engine) -> None:
     decision = engine.decision
     decision.elapsed, decision.discount, decision.reward = 0, 1.0, 0.0
+    if engine.needs_levels:
+        forget_earnings(engine)
     if decision.shared:
         for effector in range(len(decision.shares)):
             decision.shares[effector] = 0.0

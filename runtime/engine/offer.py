@@ -23,13 +23,14 @@ def offer(engine: Engine) -> int:
     _line_up(engine)
     engine.decisions += 1
     engine.view_count, engine.part_count, engine.real_count = 1, 1, engine.state_reals
-    decision.grouped, exits = False, False
+    engine.neighbour_count, decision.grouped, exits = 0, False, False
     for index in range(decision.runner_count):
         runner = decision.runners[index]
         runner.first_view = engine.first_view = engine.view_count
         runner.menu = _menu(engine, runner.thread, runner.choosing)
         if runner.menu == FAULT:
             return FAULT
+        runner.view_end = engine.view_count
         exits |= decision.menus[runner.menu].has_exit
     return _group(engine) if exits else 0
 
@@ -66,6 +67,12 @@ def _line_up(engine: Engine) -> None:
             runner.rank, runner.choosing, runner.group, runner.pick = rank, kind == g.CHOICE, NOBODY, 0
             count += 1
     decision.runner_count = count
+    if engine.needs_levels:
+        for index in range(count):
+            engine.threads[decision.runners[index].thread].runner = index
+        for effector in range(len(engine.owners)):
+            thread = engine.threads[engine.owners[effector]]
+            decision.runner_of[effector] = NOBODY if thread.children else thread.runner
 
 
 @inlined
@@ -110,7 +117,7 @@ def _list_menu(engine: Engine, thread: int) -> int:
     for at in range(root, end):
         item = decision.items[at]
         push(numbers, item.option << 32 | item.position << 10 | item.depth << 1 | item.exits)
-        push(numbers, item.view_number << 10 | item.departures)
+        push(numbers, item.view_number << 22 | item.floor << 10 | item.departures)
     menu = intern(numbers)
     if menu == fresh:
         engine.item_count = end

@@ -16,14 +16,15 @@ NOBODY = -1
 # Requests. Each is a method of `Host`, which takes a thread and one number.
 REQUESTS = (
     *("explore", "evaluate", "output", "meet", "pass_action", "fork_prospect", "join_prospect", "collect"),
+    "show_options",
     *("fail", "endless_loop", "empty_choice", "stuck_choice", "bad_fork", "bad_given", "untiled_state"),
     *("endless_choices", "too_many_alternatives", "too_many_threads", "not_finite", "learner_failed"),
 )
 (
     (EXPLORE, EVALUATE, OUTPUT, MEET, PASS_ACTION, FORK_PROSPECT, JOIN_PROSPECT, COLLECT),
-    (FAIL, ENDLESS_LOOP, EMPTY_CHOICE, STUCK_CHOICE, BAD_FORK, BAD_GIVEN, UNTILED_STATE),
+    (SHOW_OPTIONS, FAIL, ENDLESS_LOOP, EMPTY_CHOICE, STUCK_CHOICE, BAD_FORK, BAD_GIVEN, UNTILED_STATE),
     (ENDLESS_CHOICES, TOO_MANY_ALTERNATIVES, TOO_MANY_THREADS, NOT_FINITE, LEARNER_FAILED),
-) = (range(0, 8), range(8, 15), range(15, 20))
+) = (range(0, 8), range(8, 16), range(16, 21))
 
 # Where `advance` goes on from.
 BETWEEN_EPISODES, BEFORE_STEP, BEFORE_COMMIT = range(3)
@@ -38,6 +39,7 @@ class Thread:
     alone: bool  # it owns no other
     node: int  # where it stands
     edge: int  # where it goes on, or NOBODY
+    runner: int  # in the decision
     turns: int
     culprit: int  # the loop to blame, once it has turned for too long
     situation: int  # at a choice
@@ -135,6 +137,8 @@ class Engine(Struct):
     needs_state: bool
     gamma: float
     bootstraps: bool
+    needs_levels: bool
+    options_shown: int  # to a learner that wants to meet them
     most_turns: int
     heap_room: int
     fatal: bool
@@ -153,6 +157,7 @@ class Engine(Struct):
     fractions: int  # reals that are not whole, among the values flattened
     outcomes: Ints  # of the tests on a real walk
     outcome_count: int
+    floor: int  # the lowest level on the last walk
 
     # Looking ahead
     looking: bool
@@ -170,6 +175,7 @@ class Engine(Struct):
     first_view: int  # of the thread whose menu is being listed
     part_count: int
     real_count: int
+    neighbour_count: int
     state_reals: int  # how many of them are the domain's features
     memos: Rows[Memo]
     stamps: Ints  # [option]: the listing that last had it

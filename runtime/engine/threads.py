@@ -8,8 +8,10 @@ from runtime.cache.cells import BOOLEAN, INTEGER, LIST
 from runtime.domains.kernel import IDLE
 from runtime.engine import state as requests
 from runtime.engine.evaluator import pass_arguments
+from runtime.engine.levels import set_floor
 from runtime.engine.operators import new_list, put
 from runtime.engine.state import FAULT, NOBODY, Engine, ask
+from runtime.learners.decision import TOP_LEVEL
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find, intern, intern_pair, push
 
@@ -51,6 +53,8 @@ def _run(engine: Engine, thread: int) -> int:
     at = call(engine.walk, engine, thread, edge)
     if at == FAULT:
         return FAULT
+    if engine.needs_levels and engine.floor < TOP_LEVEL:
+        set_floor(engine, thread, engine.floor)
     node = engine.graph.nodes[at]
     if node.kind == g.HALT:  # It is still waiting for its threads.
         return 0

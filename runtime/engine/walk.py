@@ -6,18 +6,19 @@ import math
 
 from runtime import limits
 from runtime.cache import graph as g
-from runtime.cache.cells import REAL
+from runtime.cache.cells import BOOLEAN, LIST, REAL, Cell
 from runtime.engine.keys import flatten
 from runtime.engine.operators import is_true, number
 from runtime.engine.state import BAD_GIVEN, ENDLESS_LOOP, EXPLORE, FAIL, FAULT, NOBODY, OUTPUT, Engine, ask
+from runtime.learners.decision import TOP_LEVEL
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import begin, intern
 
 
 @entry
 def walk(engine: Engine, thread: int, edge: int) -> int:
-    """The node where the thread stops, or FAULT. While the engine is `looking`, this leaves no trace but on the trail."""
-    graph = engine.graph
+    """The node where the thread stops, or FAULT. While `looking`, this leaves no trace but on the trail."""
+    graph, floor = engine.graph, TOP_LEVEL
     while True:
         at = graph.edges[edge]
         if at == g.UNEXPLORED:
@@ -25,8 +26,9 @@ def walk(engine: Engine, thread: int, edge: int) -> int:
             if at == FAULT:
                 return FAULT
         node = graph.nodes[at]
-        edge = node.edges
+        edge, floor = node.edges, min(floor, graph.floors[edge])
         if g.CHOICE <= node.kind < g.FAIL:
+            engine.floor = floor
             return at
         if node.kind == g.REPORT:
             if _report(engine, thread, at) == FAULT:
@@ -90,13 +92,18 @@ def _report(engine: Engine, thread: int, at: int) -> int:
     keys = engine.numbering.keys
     begin(keys)
     reserve(decision, "reals", engine.real_count + node.values)
+    reals, first_neighbour = node.values - node.keys - node.neighbours, engine.neighbour_count
     for position in range(node.values):
         cell, engine.fractions = engine.stack[position], 0
         if position < node.keys:
             flatten(engine, keys, cell, True)
-        else:
+            sound = not engine.fractions
+        elif position < node.keys + reals:
             decision.reals[engine.real_count + position - node.keys] = number(cell)
-        if engine.fractions or (position >= node.keys and (cell.tag < REAL or math.isnan(number(cell)))):
+            sound = cell.tag >= REAL and not math.isnan(number(cell))
+        else:
+            sound = _add_neighbours(engine, cell)
+        if not sound:
             engine.stack_top = position
             return ask(engine, BAD_GIVEN, thread, at)
 
@@ -104,10 +111,24 @@ def _report(engine: Engine, thread: int, at: int) -> int:
     part = decision.parts[engine.part_count]
     part.key, part.reals = intern(keys), engine.real_count
     part.tilings, part.tilings_end = node.number, node.number + node.tilings
+    part.neighbours, part.neighbours_end = first_neighbour, engine.neighbour_count
     if node.memo >= 0:
         memo = engine.memos[node.memo]
         memo.decision, memo.thread, memo.part = engine.decisions, reader, engine.part_count
     add_to_view(engine, engine.part_count)
     engine.part_count += 1
-    engine.real_count += node.values - node.keys
+    engine.real_count += reals
     return 0
+
+
+@inlined
+def _add_neighbours(engine: Engine, named: Cell) -> bool:
+    count = engine.heap.cells[named.bits].bits if named.tag == LIST else 1
+    reserve(engine.decision, "neighbours", engine.neighbour_count + count)
+    for position in range(count):
+        cell = engine.heap.cells[named.bits + 1 + position] if named.tag == LIST else named
+        if cell.tag < BOOLEAN or not 0 <= cell.bits < len(engine.owners):
+            return False
+        engine.decision.neighbours[engine.neighbour_count] = cell.bits
+        engine.neighbour_count += 1
+    return True

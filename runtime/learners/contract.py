@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from runtime.domains.contract import Environment
 
 if TYPE_CHECKING:
+    from hamlang.machine.stacks import Stack
+    from hamlang.values import Value
     from runtime.domains.kernel import Kernel
     from runtime.learners.decision import Decision
     from runtime.native import Struct
@@ -33,6 +35,7 @@ class Needs:
     state: bool = True  # whether it looks at s at all
     gamma: float = 1.0
     bootstraps: bool = True  # whether a truncated episode is worth what would have followed
+    levels: bool = False  # whether it splits values along the call stack
 
 
 class Batches(ABC):
@@ -77,6 +80,8 @@ class Policy:
     batches: Batches | None = None
     estimates: Callable[[Any, Decision, int], list[Estimate]] | None = None
     """For `explain` and `watch`: `(state, decision, runner)`, just after a frozen `decide`, gives one for each leaf."""
+    meet_option: Callable[[Stack, Value], None] | None = None
+    """Is shown each option in the order of their numbers, as m and the alternative, before a menu has it."""
 
 
 class Learner(ABC):

@@ -18,6 +18,10 @@ WHOLE_STATE = 0
 """The part, and the view, that is the domain's own state."""
 
 
+TOP_LEVEL = 1 << 10
+"""Above every level that a stack can have. Levels are `hamlang.machine.interpreter.level`'s."""
+
+
 class Item:
     """A node of a menu's tree: an alternative, or the root. Its descendants follow it, up to `end`."""
 
@@ -29,6 +33,7 @@ class Item:
     view_number: int  # at the choice that offers it: counted from the runner's first, or -1 for the whole state
     departures: int  # how many defaults are passed over on the way to it
     exits: bool  # it can only end its thread with no action, which all of a `group` may not do at once
+    floor: int  # if it leads to another choice, the lowest level on the way
     first_leaf: int
     leaf_end: int
 
@@ -54,6 +59,7 @@ class Runner:
     choosing: bool
     menu: int
     first_view: int
+    view_end: int
     group: int  # -1, or a number that it shares with the runners that may not all exit
     pick: int  # a leaf
 
@@ -65,6 +71,16 @@ class Part:
     tilings: int  # a range of `tilings`, which take their reals in order
     tilings_end: int
     reals: int
+    neighbours: int  # a range of `neighbours`
+    neighbours_end: int
+
+
+class Earning:
+    """What an effector has earned while its thread's floor was at one level."""
+
+    floor: int
+    reward: float  # discounted
+    previous: int  # its earning before this one, or -1
 
 
 class TilingRow:
@@ -92,6 +108,12 @@ class Decision(Struct):
     reward: float  # discounted
     shares: Reals  # [effector]: its part of that, if the domain shares it
     shared: bool
+    # and, if the learner needs levels:
+    floors: Ints  # [effector]: the lowest level that its thread has been at
+    last_earnings: Ints  # [effector]; the reward is split evenly if the domain does not share it
+    earnings: Rows[Earning]
+    earning_count: int
+    runner_of: Ints  # [effector]: the runner that owns it, or -1
 
     runners: Rows[Runner]  # by rank
     runner_count: int
@@ -107,6 +129,7 @@ class Decision(Struct):
     view_parts: Ints
     parts: Rows[Part]
     reals: Reals
+    neighbours: Ints  # effectors
     tilings: Rows[TilingRow]
     axes: Rows[Axis]
 

@@ -84,17 +84,23 @@ def epsilon_greedy(values: JointValues, decision: Decision, best: float, epsilon
     return pick
 
 
+@inlined
+def random_child(decision: Decision, item: int) -> int:
+    """One of the alternatives below an item, or the item itself if it is a leaf."""
+    child, end, children = item + 1, decision.items[item].end, 0
+    while child < end:
+        children += 1
+        item = child if below(decision.random, children) == 0 else item
+        child = decision.items[child].end
+    return item
+
+
 @compiled
 def _explore(values: JointValues, decision: Decision, pick: int, depth: int) -> int:
     """Keeps the chain above `depth`, goes to a random alternative there, and takes the best leaf below that."""
     leaves, items, kept = values.plans[values.plan].leaves, decision.items, values.q[pick]
     for runner in range(values.first, values.end):
-        at = ancestor(decision, runner, leaf_of(values, decision, pick, runner), depth - 1)
-        child, end, children = at + 1, items[at].end, 0
-        while child < end:
-            children += 1
-            at = child if below(decision.random, children) == 0 else at
-            child = items[child].end
+        at = random_child(decision, ancestor(decision, runner, leaf_of(values, decision, pick, runner), depth - 1))
         for joint_leaf in range(leaves):
             if not items[at].first_leaf <= leaf_of(values, decision, joint_leaf, runner) < items[at].leaf_end:
                 values.q[joint_leaf] = BARRED

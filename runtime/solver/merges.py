@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
-from hamlang.machine.abstraction import Line, abstraction
-from hamlang.machine.interpreter import looking
+from hamlang.machine.abstraction import Line, abstraction, own_frames
+from hamlang.machine.instructions import Report
+from hamlang.machine.interpreter import Event, looking
 from hamlang.machine.stacks import identity, state_key
 from hamlang.machine.team import Member
 from hamlang.machine.thread import values_of
@@ -94,7 +95,7 @@ class _Keys:
         main, *others = position.team.members
         if not others:
             during, after = abstraction(main.event.stack)
-            yield self._table("Qr + Qc", (state_key(main.event.stack[-1:]), during and during[1]), [(main, during)])
+            yield self._table("Qr + Qc", state_key(own_frames(main.event.stack)), [(main, during)])
             yield self._table("Qe", position.machine_state, [(main, line) for line in after])
 
     def _table(self, part: Part, machine_state: Hashable, lines: list[tuple[Member, Line]]) -> _Table:
@@ -107,5 +108,11 @@ class _Keys:
         stack = looking(member.event, [line])
         key = member.thread.owned, state_key(stack[-1:])
         if key not in self._readers:
-            self._readers[key] = Recall(self._witness, lambda: identity(values_of(replace(member.thread).run(stack))))
+            self._readers[key] = Recall(self._witness, lambda: _key_of(replace(member.thread).run(stack)))
         return self._readers[key]
+
+
+def _key_of(event: Event) -> Hashable:
+    report = event.instruction
+    assert isinstance(report, Report)
+    return identity(values_of(event)[: len(report.terms) - report.neighbours])

@@ -10,8 +10,10 @@ from runtime import limits
 from runtime.learners.decision import Decision, leaf_count, leaf_item, view_of
 from runtime.native import Ints, Reals, Rows, Struct, compiled, inlined, reserve
 from runtime.native.interner import MISSING, Interner, begin, clear, find, find_pair, intern, intern_pair, push
+from runtime.values.slices import Slices, include_slice, slice_count, slice_of
 from runtime.values.table import Code, Table, activate, find_slab, include_view, new_block, sum_tiles
 
+WHOLE = -1
 _NEW_BLOCK = -1
 
 
@@ -66,6 +68,8 @@ class JointValues(Struct):
     agent: int
     first: int
     end: int
+    slices: Slices
+    slot: int  # WHOLE, or which of the first runner's slices; the others are then its neighbours
     plan: int
     q: Reals  # [joint leaf], less the initial value
 
@@ -77,7 +81,8 @@ class JointValues(Struct):
     scratch_rows: Ints
 
     def __init__(self, table: Table, columns: Columns) -> None:
-        super().__init__(table=table, columns=columns, code=Code(), plan_numbers=Interner(), scratch=Interner())
+        interners = {"plan_numbers": Interner(), "scratch": Interner()}
+        super().__init__(table=table, columns=columns, code=Code(), slices=Slices(), slot=WHOLE, **interners)
 
 
 @inlined
@@ -146,9 +151,17 @@ def _place(values: JointValues, decision: Decision, plan: Plan, joint_leaf: int)
     begin(scratch)
     for runner in range(values.first, values.end):
         item = leaf_item(decision, runner, leaf_of(values, decision, joint_leaf, runner))
-        push(columns.numbers, item.option << 20 | decision.runners[runner].rank)
-        push(scratch, -3 - item.view_number)  # Negative, and so unlike the other keys in the scratch table.
-        cell.departures += item.departures
+        key, is_neighbour = item.option, values.slot != WHOLE and runner > values.first
+        if not is_neighbour:
+            push(scratch, -3 - item.view_number)  # Negative, and so unlike the other keys in the scratch table.
+            cell.departures += item.departures
+        if values.slot != WHOLE and not is_neighbour:
+            if values.slot >= slice_count(values.slices, key):
+                return
+            piece = slice_of(values.slices, key, values.slot)
+            key = piece.key
+            push(scratch, piece.part_end << 1 | piece.first_part)
+        push(columns.numbers, key << 20 | decision.runners[runner].rank)
     views, fresh_column = intern(scratch), columns.numbers.count
     column = intern(columns.numbers)
     if column == fresh_column:
@@ -182,7 +195,13 @@ def encode(values: JointValues, decision: Decision, joint_leaf: int) -> None:
     code.part_count = 0
     for runner in range(values.first, values.end):
         item = leaf_item(decision, runner, leaf_of(values, decision, joint_leaf, runner))
-        include_view(code, decision, view_of(decision, runner, item))
+        if values.slot == WHOLE:
+            include_view(code, decision, view_of(decision, runner, item))
+        else:
+            include_slice(
+                code, decision, view_of(decision, runner, item), slice_of(values.slices, item.option, values.slot)
+            )
+            break
     activate(code, decision)
 
 

@@ -24,6 +24,8 @@ WINDOW = 32
 _NARROW = 48
 """A window's page keeps each column's cells together, for quick updates, if its block has no more columns than this."""
 
+_MOST_VISITS = 2**31 - 1
+
 Singles = Annotated[NDArray[np.float32], Array(np.float32)]
 
 
@@ -67,6 +69,11 @@ def new_block(table: Table) -> int:
     table.blocks += 1
     reserve(table, "widths", table.blocks)
     return table.blocks - 1
+
+
+@inlined
+def count_visit(table: Table, entry: int) -> None:
+    table.visits[entry] += table.visits[entry] < _MOST_VISITS
 
 
 @inlined

@@ -29,6 +29,8 @@ class Touch:
     high: int
     share: float
     eligibility: float
+    level: int  # a learner that splits values along the stack notes here which levels the touch answers for
+    ceiling: int
 
 
 class Traces(Struct):
@@ -47,6 +49,17 @@ class Traces(Struct):
 @inlined
 def remember(traces: Traces, agent: int, table: Table, code: Code, slab: int, width: int, column: int) -> None:
     """Makes this column, in the coded state, the agent's newest choice."""
+    touch_newest(traces, agent, table, code, slab, width, column)
+    entry, newest = table.slab_rows[slab] + column, traces.newest[agent]
+    for at in range(newest):
+        old = traces.touches[at, agent]
+        if old.entry == entry:
+            _replace(old, traces.touches[newest + old.term, agent])
+
+
+@inlined
+def touch_newest(traces: Traces, agent: int, table: Table, code: Code, slab: int, width: int, column: int) -> None:
+    """`remember`, leaving older touches of the same weights as they are."""
     entry, newest = table.slab_rows[slab] + column, traces.counts[agent]
     traces.newest[agent], traces.counts[agent] = newest, newest + max(code.term_count, 1)
     reserve(traces, "touches", traces.counts[agent])
@@ -62,10 +75,6 @@ def remember(traces: Traces, agent: int, table: Table, code: Code, slab: int, wi
             1.0,
             1.0,
         )
-    for at in range(newest):
-        old = traces.touches[at, agent]
-        if old.entry == entry:
-            _replace(old, traces.touches[newest + old.term, agent])
 
 
 @compiled
@@ -100,8 +109,14 @@ def _replace(old: Touch, new: Touch) -> None:
 @inlined
 def newest_value(traces: Traces, agent: int, table: Table) -> float:
     """What the agent's last choice is worth now, less the initial value."""
-    value = table.values[traces.touches[traces.newest[agent], agent].entry]
-    for at in range(traces.newest[agent], traces.counts[agent]):
+    return touched_value(traces, agent, table, traces.newest[agent], traces.counts[agent])
+
+
+@inlined
+def touched_value(traces: Traces, agent: int, table: Table, first: int, end: int) -> float:
+    """The value behind the touches of one `remember`."""
+    value = table.values[traces.touches[first, agent].entry]
+    for at in range(first, end):
         touch = traces.touches[at, agent]
         if touch.kind != _TABLE:
             value += table.weights[touch.at + (touch.cell % WINDOW * touch.stride if touch.kind == _WINDOW else 0)]
@@ -111,16 +126,26 @@ def newest_value(traces: Traces, agent: int, table: Table) -> float:
 @inlined
 def credit(traces: Traces, agent: int, table: Table, change: float, decay: float) -> None:
     """Moves every traced value by `change` times its eligibility, and then lets that fade."""
-    kept = 0
     for at in range(traces.counts[agent]):
+        move(table, traces.touches[at, agent], change * traces.touches[at, agent].eligibility)
+    fade(traces, agent, decay)
+
+
+@inlined
+def move(table: Table, touch: Touch, change: float) -> None:
+    if touch.kind == _TABLE:
+        table.values[touch.at] += change
+    elif touch.kind == _TILE:
+        table.weights[touch.at] += change * touch.share
+    elif change:
+        _spread(table, touch, change * touch.share)
+
+
+@inlined
+def fade(traces: Traces, agent: int, decay: float) -> None:
+    kept = 0
+    for at in range(traces.counts[agent] if decay else 0):
         touch = traces.touches[at, agent]
-        step = change * touch.eligibility * touch.share
-        if touch.kind == _TABLE:
-            table.values[touch.at] += step
-        elif touch.kind == _TILE:
-            table.weights[touch.at] += step
-        elif step:
-            _spread(table, touch, step)
         touch.eligibility *= decay
         if touch.eligibility >= FAINTEST:
             if kept < at:

@@ -1,7 +1,10 @@
 """The solver and the learners share only the lowered program, so each judges the other."""
 
+from functools import partial
+
 import pytest
 
+from runtime.learners.decomposed import Decomposed
 from runtime.learners.hamq import Hamq, HamqInt
 from runtime.learners.random import Random
 from tests.generated.cases import generated
@@ -11,7 +14,9 @@ SCHEDULE = {"alpha": 0.3, "alpha_halflife": 3_000, "epsilon": 0.7}
 CASES = [(seed, 1) for seed in range(5)] + [(seed, 2) for seed in (0, 2, 3, 4)]  # (1, 2) leaves nothing to learn.
 
 
-@pytest.mark.parametrize("kind", [Hamq, HamqInt])
+@pytest.mark.parametrize(
+    "kind", [Hamq, HamqInt, partial(Decomposed, neighbours="all")], ids=["hamq", "hamq-int", "decomposed"]
+)
 @pytest.mark.parametrize(("seed", "effectors"), CASES)
 def test_learning_reaches_the_best_completion(seed, effectors, kind):
     case = generated(seed, effectors)

@@ -11,7 +11,7 @@ from runtime.learners.settings import TemporalDifference
 from runtime.native import Rows, Struct, compiled, entry, inlined
 from runtime.native.interner import MISSING
 from runtime.values.joint import Columns, JointValues, encode, prepare, read_all
-from runtime.values.table import Table, is_full, make_slab
+from runtime.values.table import Table, count_visit, is_full, make_slab
 from runtime.values.traces import Traces, credit, newest_value, remember
 
 
@@ -136,10 +136,7 @@ def _await(state: State, decision: Decision, number: int, pick: int) -> None:
     entry = table.slab_rows[agent.slab] + cell.column
     if cell.departures and not table.visits[entry]:  # It starts from what it was taken to be worth.
         table.values[entry] += values.q[pick] - newest_value(state.memory.traces, number, table)
-    table.visits[entry] += table.visits[entry] < _MOST_VISITS
-
-
-_MOST_VISITS = 2**31 - 1
+    count_visit(table, entry)
 
 
 @compiled

@@ -3,16 +3,18 @@
 import pytest
 
 from hamlang.errors import HamError
+from runtime.learners.decomposed import Decomposed
 from runtime.learners.hamq import Hamq, HamqInt
+from runtime.learners.maxq import MaxqQ
 from runtime.learners.random import Random
 from runtime.snapshot import Diverged
 from tests.runtime.learners.worlds import Till, first_values, frozen_return, session_of, trained
 
-BOTH = pytest.mark.parametrize("kind", [Hamq, HamqInt])
+EACH = pytest.mark.parametrize("kind", [Hamq, HamqInt, Decomposed])
 METHODS = pytest.mark.parametrize("method", ["q", "sarsa"])
 
 
-@BOTH
+@EACH
 def test_rewards_between_two_choices_are_discounted_and_so_is_the_next_value(kind):
     text = """
 machine Top():
@@ -30,7 +32,7 @@ machine Top():
     assert first_values(text, learner, session) == {(0,): pytest.approx(5.45)}
 
 
-@BOTH
+@EACH
 @METHODS
 def test_truncation_bootstraps_unless_told_not_to(kind, method):
     text = "machine Top():\n while True:\n  Pay(Choose([1]))"
@@ -42,7 +44,7 @@ def test_truncation_bootstraps_unless_told_not_to(kind, method):
     assert values[1,] == pytest.approx(1 / 0.28, rel=0.03)
 
 
-@BOTH
+@EACH
 def test_an_alternative_that_never_ends_still_learns_its_cost(kind):
     text = "machine Top():\n Choose(Forever(), End(-8))\nmachine Forever():\n while True:\n  Pay(-1)"
     learner = kind(alpha=0.5)
@@ -84,14 +86,16 @@ machine Top():
     assert first_values(text, learner, direct, Till(xs=[1.0])) == {(0, 0): 3, (0, 1): 7, (1,): 0}
 
 
-@BOTH
+@EACH
 def test_doing_nothing_is_no_way_to_avoid_a_cost(kind):
     text = "machine Top():\n while True:\n  Choose(None, End(-1))"
     learner = kind(alpha=1)
     assert first_values(text, learner, trained(text, learner, 3)) == {(1,): -1}
 
 
-@pytest.mark.parametrize("learner", [Hamq(), HamqInt(), HamqInt(team="independent", epsilon=0.5), Random()], ids=repr)
+@pytest.mark.parametrize(
+    "learner", [Hamq(), HamqInt(), HamqInt(team="independent", epsilon=0.5), Decomposed(epsilon=0.3), MaxqQ(), Random()]
+)
 @pytest.mark.parametrize("threads", ["e in Effectors()", "team in [Effectors()]:\n   parallel e in team"])
 def test_threads_cannot_all_do_nothing_in_a_loop(learner, threads):
     text = f"machine Top():\n while True:\n  parallel {threads}:\n    Choose(None, Pay(-1))"
@@ -101,7 +105,7 @@ def test_threads_cannot_all_do_nothing_in_a_loop(learner, threads):
     assert returns <= {-2, -3, -4}
 
 
-@BOTH
+@EACH
 def test_a_fork_that_would_come_straight_back_is_left_out(kind):
     text = """
 machine Top():
@@ -119,7 +123,7 @@ machine Work():
     assert first_values(text, learner, trained(text, learner, 3, Till(effectors=2))) == {(1,): -2}
 
 
-@BOTH
+@EACH
 def test_what_is_learned_belongs_to_the_element_and_not_its_position(kind):
     text = "machine Top():\n options = [1, 9] if X() > 0 else [9, 1, 5]\n End(Choose(options))"
     learner = kind(alpha=1, epsilon=1)
@@ -127,7 +131,7 @@ def test_what_is_learned_belongs_to_the_element_and_not_its_position(kind):
     assert first_values(text, learner, session, Till(xs=[0.0])) == {(9,): 9, (1,): 1, (5,): 0}
 
 
-@BOTH
+@EACH
 def test_a_variable_that_is_never_read_again_is_no_part_of_the_state(kind):
     text = "machine Top():\n spent = int(X())\n Pay(spent)\n End(Choose(1, 2))"
     learner = kind(alpha=1, epsilon=1)
@@ -165,7 +169,7 @@ def test_epsilon_decays():
     assert wrong.sum() == pytest.approx(sum(0.5 / (1 + episode / 100) for episode in range(4000)), rel=0.2)
 
 
-@BOTH
+@EACH
 def test_learning_starts_from_the_default_and_leaves_it_only_for_something_better(kind):
     text = "machine Top():\n End(Choose(-9, -5, -2, -7, default=-5))"
     assert set(trained(text, kind(epsilon=0), 50).take_log().reward) == {-5}

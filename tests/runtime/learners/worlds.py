@@ -4,7 +4,7 @@ import hamlang
 from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel
-from runtime.learners.decision import CHOOSE, DONE, PAUSE, leaf_count, leaf_item
+from runtime.learners.decision import CHOOSE, DONE, PAUSE, leaf_item
 from runtime.native import Struct
 from runtime.session import Session
 
@@ -63,21 +63,25 @@ def frozen_return(text, learner, session, episodes=1):
     return player.take_log().reward.mean()
 
 
-def first_values(text, learner, session, domain=None):
-    """Q at an episode's first choice, by the leaf's chain of alternatives, for a learner of the hamq family."""
+def first_estimates(text, learner, session, domain=None):
+    """What the first thread's leaves are taken to be worth at an episode's first choice, by their chains."""
     player = session_of(text, learner, domain or session.environment, saved=session.snapshot(), frozen=True)
-    decide, found = player.policy.decide, {}
+    policy, found = player.policy, {}
 
     def look(state, decision):
-        assert decide(state, decision) == DONE
+        assert policy.decide(state, decision) == DONE
         assert decision.moment == CHOOSE
-        for leaf in range(leaf_count(decision, 0)):
+        for leaf, estimate in enumerate(policy.estimates(state, decision, 0)):
             item, chain = leaf_item(decision, 0, leaf), ()
             while item.depth:
                 item, chain = decision.items[item.parent], (player.host.alternative(item.option)[1], *chain)
-            found[chain] = learner.initial_q + state.values.q[leaf]
+            found[chain] = estimate
         return PAUSE
 
-    player.engine.decide = player.host.callbacks.address(look, player.policy.state, player.engine.decision)
+    player.engine.decide = player.host.callbacks.address(look, policy.state, player.engine.decision)
     player.run(1, None)
     return found
+
+
+def first_values(*arguments):
+    return {chain: estimate.value for chain, estimate in first_estimates(*arguments).items()}

@@ -1,0 +1,58 @@
+"""MAXQ's state. Each thread learns from its own effectors' reward, and each slice is a block of one column."""
+
+from __future__ import annotations
+
+from runtime.learners.rates import Rates
+from runtime.native import Ints, Rows, Sheet, Struct
+from runtime.values.slices import Slices
+from runtime.values.table import Code, Table
+from runtime.values.traces import Traces
+
+COMPLETION, INNER_COMPLETION, REWARD = range(3)
+"""An option's slices: Qc; the Qc that the machine chooses by; and Qr, if the alternative takes time."""
+
+
+class Open:
+    """A slice of an earlier choice whose outcome is not in yet."""
+
+    option: int
+    slot: int
+    level: int  # it earns what falls between these
+    ceiling: int
+    floor: int  # the lowest level since its choice
+    earned: float
+    discount: float
+    touches: int
+    touches_end: int
+    chosen: bool  # and not just passed through
+
+
+class Worth:
+    """Of an item, at this decision."""
+
+    plain: float  # Qr + Qc
+    inner: float  # the same, as its machine chooses by it
+    below: float  # the part of Qr that the choices inside it answer for
+    reward: float  # Qr
+    visits: int
+    best: int  # its best child
+    tried: bool
+
+
+class Memory(Struct):
+    table: Table
+    traces: Traces
+    opens: Sheet[Open]  # [open, agent]; an agent is a thread, known by its first effector
+    counts: Ints
+    agents: Ints  # [effector]
+
+
+class State(Struct):
+    rates: Rates
+    memory: Memory
+    slices: Slices
+    code: Code
+    appraise: int  # an address
+    all_states: bool
+    pseudo_reward: float
+    worths: Rows[Worth]  # [item], from the root of the menu in hand
