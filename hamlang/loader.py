@@ -71,6 +71,8 @@ class _Loader:
         if not self._faults and "domain" not in settings:
             message = "the program names no domain; begin it with a line such as 'domain taxi()'"
             self._faults.append(HamError(message, Place(self._sources[main], 1, 1)))
+        if not self._faults and settings["domain"].quoted:
+            self._add_domain_file(settings["domain"])
         if self._faults:
             raise CheckError(in_order(self._faults))
         consts = tuple(item for item in items if isinstance(item, syntax.Const))
@@ -78,14 +80,25 @@ class _Loader:
         domain, learner, budget = settings["domain"], settings.get("learner"), settings.get("train")
         return syntax.Program(self._sources, domain, learner, budget, consts, machines)
 
-    def _add_file(self, chain: tuple[str, ...]) -> None:
-        """Adds the last file of a chain of imports that begins at the main file."""
-        name = self._name_of(chain[-1])
+    def _source(self, key: str) -> Source:
+        name = self._name_of(key)
         try:
-            data = self._read(chain[-1])
+            return _decode(name, self._read(key))
         except (OSError, ValueError) as error:
             raise HamError(f"cannot read '{name}': {getattr(error, 'strerror', error)}") from None
-        source = _decode(name, data)
+
+    def _add_domain_file(self, line: syntax.Declaration) -> None:
+        """Keeps a Python domain's text among the sources, under the name as written. Nothing here executes it."""
+        try:
+            if not line.name.endswith(".py"):
+                raise HamError("a quoted domain is a Python file, ending in .py; write any other without quotes")
+            self._sources[line.name] = self._source(line.name)
+        except HamError as fault:
+            self._faults.append(fault.at(line.place))
+
+    def _add_file(self, chain: tuple[str, ...]) -> None:
+        """Adds the last file of a chain of imports that begins at the main file."""
+        source = self._source(chain[-1])
         # Two paths can lead to one file. Only the text tells so in a copy of the program that has left the disk.
         repeated = any(source.text == other.text for other in self._sources.values())
         self._sources[chain[-1]] = source

@@ -61,7 +61,9 @@ def _curves(group: Sequence[Record], axis: str, points: int, frozen: bool) -> li
     """Cut to the shortest run, so that all are averaged over the same stretches."""
     step_seconds = None
     if axis == "hours":
-        require_clock(group[0].settings.domain, step_seconds := group[0].set_up().environment.step_seconds)
+        domain = group[0].settings.domain
+        is_foreign = domain.endswith(".py") or domain in ("gymnasium", "pettingzoo")  # whose Python a plot never runs
+        require_clock(domain, step_seconds := None if is_foreign else group[0].set_up().environment.step_seconds)
     if frozen:
         return [frozen_curve(record.evaluations, step_seconds) for record in group]
     if axis == "episodes":

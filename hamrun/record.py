@@ -49,6 +49,7 @@ class Record:
     evaluations: tuple[CurvePoint, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
     snapshot: Snapshot | None = field(default=None, repr=False)  # None until training has begun
+    env: object = field(default=None, repr=False)  # an environment from Python, which no run folder keeps
 
     @property
     def program(self) -> str:
@@ -63,7 +64,7 @@ class Record:
         """The program as it was trained, but for what is given here."""
         saved = self.settings
         overrides = {**saved.overrides, **(overrides or {})}
-        return set_up(hamlang.parse(self.sources), learner or saved.learner, overrides, saved.options)
+        return set_up(hamlang.parse(self.sources), learner or saved.learner, overrides, saved.options, self.env)
 
 
 def count_endings(log: Log, ending: str) -> int:

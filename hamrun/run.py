@@ -74,4 +74,4 @@ def load(path: str | Path, env: object = None) -> Run:
 
     A run that was trained with `env` needs it again to be played.
     """
-    return Run(**vars(read_run(Path(path))) | {"env": env}, path=Path(path))
+    return Run(**vars(replace(read_run(Path(path)), env=env)), path=Path(path))

@@ -8,25 +8,30 @@ from pathlib import Path
 from hamlang.errors import HamError, suggestion
 
 
-def shipped_programs() -> dict[str, Path]:
-    """Each program's file, by its name without `.ham`."""
+def _folder() -> Path:
     package = Path(__file__).parent
     installed = package / "programs"
-    folder = installed if installed.is_dir() else package.parent / "programs"  # a checkout has them at its top
-    return {path.stem: path for path in sorted(folder.glob("*.ham"), key=lambda path: path.stem)}
+    return installed if installed.is_dir() else package.parent / "programs"  # a checkout has them at its top
+
+
+def shipped_programs() -> dict[str, Path]:
+    """Each program's file, by its name without `.ham`."""
+    return {path.stem: path for path in sorted(_folder().glob("*.ham"), key=lambda path: path.stem)}
 
 
 def copy_programs(folder: str | Path, names: Iterable[str] = ()) -> list[Path]:
-    """Copies these programs, or all of them. Copies nothing if that would replace a file that differs."""
+    """Copies these programs, or all with the experiment files. Copies nothing if that would replace one that differs."""
     programs = shipped_programs()
-    copies = {}
-    for name in [name.removesuffix(".ham") for name in names] or programs:
+    names = [name.removesuffix(".ham") for name in names]
+    originals = [] if names else [*programs.values(), *sorted(_folder().glob("*.toml"))]
+    for name in names:
         if name not in programs:
             raise HamError(f"there is no shipped program '{name}'{suggestion(name, programs)}")
-        copy, content = Path(folder, programs[name].name), programs[name].read_bytes()
-        if copy.exists() and copy.read_bytes() != content:
-            raise HamError(f"{copy}: already exists and differs from the shipped program; nothing was copied")
-        copies[copy] = content
+        for file in filter(Path.exists, (programs[name], programs[name].with_suffix(".py"))):  # and its own domain
+            copy, content = Path(folder, file.name), file.read_bytes()
+            if copy.exists() and copy.read_bytes() != content:
+                raise HamError(f"{copy}: already exists and differs from the shipped program; nothing was copied")
+            copies[copy] = content
     Path(folder).mkdir(parents=True, exist_ok=True)
     for copy, content in copies.items():
         if not copy.exists():

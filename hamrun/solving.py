@@ -71,9 +71,9 @@ class Solution:
         return self._list_values()
 
 
-def solve(program: str | Path, *, overrides: Mapping[str, object] | None = None) -> Solution:
+def solve(program: str | Path, *, overrides: Mapping[str, object] | None = None, env: object = None) -> Solution:
     """Solves a program exactly, at its learner's `gamma`. Its domain must offer exact transitions."""
-    return solve_setup(set_up(hamlang.load(Path(program)), None, overrides))
+    return solve_setup(set_up(hamlang.load(Path(program)), None, overrides, env=env))
 
 
 def solve_setup(setup: Setup) -> Solution:

@@ -44,6 +44,7 @@ def train(
     overrides: Mapping[str, object] | None = None,
     evaluate_every: int | None = None,
     evaluate_episodes: int | None = None,
+    env: object = None,
     out: str | Path | None = None,
     resume: bool = False,
     progress: bool = False,
@@ -53,6 +54,7 @@ def train(
     Only with `out` is a run folder written. With `resume`, the run in `out` goes on with its own seed and settings,
     and `episodes` and `steps` are totals; `program` may then be the run folder itself.
     With `evaluate_every`, it stops after each so many episodes to play `evaluate_episodes` frozen ones.
+    `env` is a Gymnasium or PettingZoo environment, or a function that makes one, in place of what the program names.
     Ctrl-C raises `Interrupted`, which holds the run so far.
     """
     path = Path(program)
@@ -62,16 +64,16 @@ def train(
     folder = Path(out) if out is not None else None if parsed else path
     with ExitStack() as stack:
         if parsed and not resume:
-            setup = set_up(parsed, learner, overrides)
+            setup = set_up(parsed, learner, overrides, env=env)
             sources = {name: source.text for name, source in parsed.sources.items()}
             start = Record(sources=sources, settings=setup.settings, seed=int(seed or 0), budget=budget or setup.budget)
-            start = _with_protocol(start, evaluate_every, evaluate_episodes)
+            start = _with_protocol(replace(start, env=env), evaluate_every, evaluate_episodes)
             writer = stack.enter_context(RunWriter.create(folder, start)) if folder else None
         elif folder is None or not (parsed or folder == path):
             raise HamError("to resume, give either a run folder, or a program with its run folder as `out`")
         else:
             writer = stack.enter_context(RunWriter.reopen(folder))
-            start = read_run(folder)
+            start = replace(read_run(folder), env=env)
             if parsed:
                 require_same_sources(start, parsed)
             setup = start.set_up(overrides, learner)

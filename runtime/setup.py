@@ -138,7 +138,7 @@ class _Builder:
         return None
 
     def _domain_maker(self, line: syntax.Declaration, env: object) -> tuple[Callable[..., Any], Options]:
-        found = load_domain(self.program.sources[line.name]) if line.quoted else plugins.find("domain", line.name)
+        found: Any = load_domain(self.program.sources[line.name]) if line.quoted else plugins.find("domain", line.name)
         if env is not None:
             if not (replaced := getattr(found, "source_option", None)):
                 raise HamError("with env=, the program must begin 'domain gymnasium()' or 'domain pettingzoo()'")

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
 
 from hamlang.values import Value
 from hamlang.vocabulary import Action, Sensor, Signature
 from runtime.domains.contract import Environment
 from runtime.domains.kernel import IDLE, Port
 from runtime.native.random import Stream
+
+USE_SENSE_VALUE = -1
+"""What a kernel's `sense` returns to pass a reading on to `sense_value`, whose errors are located in the program."""
 
 
 def in_python(call: Signature) -> bool:
@@ -19,22 +25,32 @@ def in_python(call: Signature) -> bool:
 class Driver:
     def __init__(self, environment: Environment, random: Stream) -> None:
         self.kernel, self.port = environment.open(), Port(environment, random)
+        self._new: dict[str, NDArray[Any]] = {}  # the kernel's state at the first rewind
         vocabulary = environment.vocabulary
         self._numbers: dict[Signature, int] = {
             call: number for calls in (vocabulary.sensors, vocabulary.actions) for number, call in enumerate(calls)
         }
+
+    def rewind(self, seed: int) -> None:
+        """Makes the episodes to come depend on the seed alone. A resumable kernel may carry state across a reset."""
+        self.port.random.state = Stream.seeded(seed).state
+        if self.kernel.resumable:
+            self._new = self._new or {path: array.copy() for path, array in self.kernel.state.snapshot().items()}
+            self.kernel.state.restore(self._new)
 
     def reset(self) -> None:
         self.kernel.reset(self.kernel.state, self.port)
 
     def sense(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
         kernel, port = self.kernel, self.port
-        if in_python(sensor):
-            assert kernel.sense_value, f"{sensor.name} needs the kernel's sense_value"
-            return kernel.sense_value(self._numbers[sensor], effector, arguments)
-        port.effector, port.arguments[: len(arguments)] = effector, arguments
-        length = kernel.sense(kernel.state, port, self._numbers[sensor])
-        return tuple(port.elements[:length].tolist()) if sensor.returns is list else sensor.returns(port.reading)
+        if not in_python(sensor):
+            port.effector, port.arguments[: len(arguments)] = effector, arguments
+            length = kernel.sense(kernel.state, port, self._numbers[sensor])
+            if length != USE_SENSE_VALUE:
+                is_list = sensor.returns is list
+                return tuple(port.elements[:length].tolist()) if is_list else sensor.returns(port.reading)
+        assert kernel.sense_value, f"{sensor.name} needs the kernel's sense_value"
+        return kernel.sense_value(self._numbers[sensor], effector, arguments)
 
     def command(self, effector: int, action: Action, arguments: tuple[Value, ...]) -> None:
         self.port.actions[effector], self.port.action_values[effector] = self._numbers[action], arguments

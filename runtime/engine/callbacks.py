@@ -28,8 +28,21 @@ class Callbacks:
             try:
                 return function(*structs, *arguments[skipped:])
             except BaseException as exception:
-                self.exception, self._engine.fatal = exception, True
-                return FAULT
+                return self._keep(exception)
 
-        self._alive.append(ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (skipped + numbers))(guarded))
+        def guarded_pair() -> int:
+            """The form of every step in Python. C lets it ignore its arguments, which it knows already."""
+            try:
+                return function(structs[0], structs[1])
+            except BaseException as exception:
+                return self._keep(exception)
+
+        if skipped == 2 and not numbers:
+            self._alive.append(ctypes.PYFUNCTYPE(ctypes.c_int64)(guarded_pair))
+        else:
+            self._alive.append(ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (skipped + numbers))(guarded))
         return ctypes.cast(self._alive[-1], ctypes.c_void_p).value or 0
+
+    def _keep(self, exception: BaseException) -> int:
+        self.exception, self._engine.fatal = exception, True
+        return FAULT

@@ -78,6 +78,10 @@ class Host:
     def _filled(self, thread: int, stack: Stack, change: Callable[[Value], Term] = lambda value: value) -> Stack:
         return mapped(stack, lambda v: change(self.register(thread, register_of(v))) if isinstance(v, Register) else v)
 
+    def stack_of(self, thread: int) -> Stack:
+        """Where a thread stands, with the values of its live variables."""
+        return self._filled(thread, self._event(thread).stack)
+
     def _plain_thread(self, thread: int) -> Thread:
         return Thread(self.driver.sense, cast("tuple[int, ...]", self.register(thread, g.OWNED_REGISTER)))
 

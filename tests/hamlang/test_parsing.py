@@ -26,7 +26,7 @@ machine Top():
 
 
 def parsed(text):
-    program = hamlang.parse({"main.ham": text})
+    program = hamlang.parse({"main.ham": text, "shop.py": ""})
     return program.domain, program.learner, program.budget, program.consts, program.machines
 
 

@@ -9,7 +9,7 @@ import pytest
 import hamrun
 
 
-@pytest.mark.parametrize("line", ["--help", "check taxi.ham", "rules run", "rules run --dot", "programs"])
+@pytest.mark.parametrize("line", ["--help", "check taxi.ham", "rules run", "rules run --dot", "plot run", "programs"])
 def test_commands_that_run_nothing_do_not_load_numba(folder, line):
     script = "import sys; from hamrun.cli import main; main(standalone_mode=False); print('numba' in sys.modules)"
     result = subprocess.run([sys.executable, "-c", script, *line.split()], capture_output=True, text=True, check=True)
@@ -76,7 +76,7 @@ def test_the_shipped_programs_are_listed_and_copied(cli):
     listing = cli("programs").stdout
     assert all(name in listing for name in ("keepaway ", "keepaway-authors", "taxi ", "taxi-authors"))
     copies = cli("programs --copy 'my programs'").stdout.splitlines()
-    assert len(copies) == len(hamrun.shipped_programs())
+    assert len([copy for copy in copies if copy.endswith(".ham")]) == len(hamrun.shipped_programs())
     assert cli(f"check {shlex.join(copies)}").stdout.count("no faults") == len(copies)
 
 

@@ -22,7 +22,7 @@ def artist(environment: SpacesEnvironment) -> Artist | None:
 
     def render(env: Any) -> Picture:
         with blaming(f"rendering {environment.name}"):
-            frame = env.render()
+            frame = getattr(env, "unwrapped", env).render()  # The outer wrappers may not have seen the reset.
         return frame if frame is None or isinstance(frame, str) else np.array(frame)  # It may reuse its buffer.
 
     with environment.sample() as env:

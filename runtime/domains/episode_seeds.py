@@ -1,0 +1,12 @@
+"""Chance for a domain in Python. Each episode gets a seed of its own, so a saved run need keep no generator."""
+
+from __future__ import annotations
+
+from runtime.native.random import Stream
+
+
+def next_seed(stream: Stream) -> int:
+    """The top 31 bits of Knuth's MMIX generator, which fit any library's idea of a seed."""
+    bits = (stream.state * 6364136223846793005 + 1442695040888963407) % 2**64
+    stream.state = bits - 2**64 * (bits >> 63)
+    return bits >> 33

@@ -1,0 +1,90 @@
+"""Calling Python that is not ours: importing it, and saying where it failed."""
+
+from __future__ import annotations
+
+import linecache
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hamlang.errors import HamError, Place, Source
+
+_OURS = tuple(str(Path(__file__).parents[2] / package / "_")[:-1] for package in ("hamlang", "hamrun", "runtime"))
+_LIBRARIES = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
+
+
+class DomainError(HamError):
+    """A fault in a running domain. With an `effector`, the session locates it where that one's thread stands."""
+
+    def __init__(self, message: str, place: Place | None = None, effector: int | None = None) -> None:
+        super().__init__(message, place)
+        self.effector = effector
+        self.origin: Place | None = None  # in the Python that raised it
+
+    def __str__(self) -> str:
+        origin = f"\n{HamError('raised here', self.origin)}" if self.origin else ""
+        return super().__str__() + origin
+
+
+def blame(exception: Exception, what: str, effector: int | None = None) -> HamError:
+    """The fault to show for an exception out of `what`."""
+    if isinstance(exception, DomainError):
+        exception.effector = effector if exception.effector is None else exception.effector
+    if isinstance(exception, HamError) and (effector is None or isinstance(exception, DomainError)):
+        return exception
+    description = traceback.format_exception_only(exception)[0].strip()
+    fault = DomainError(f"{what} raised {description}", effector=effector)
+    fault.origin, fault.__cause__ = _origin(exception), exception
+    return fault
+
+
+@contextmanager
+def blaming(what: str, effector: int | None = None) -> Iterator[None]:
+    """`blame`, for code that runs too seldom to mind the microsecond."""
+    try:
+        yield
+    except Exception as exception:
+        fault = blame(exception, what, effector)
+        raise fault from fault.__cause__
+
+
+def _origin(exception: Exception) -> Place | None:
+    """The innermost line that the user wrote or, if there is none, that of an installed package."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(exception.__traceback__)
+        if frame.line and not frame.filename.startswith(_OURS)
+    ]
+    frames = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)] or frames
+    if not frames:
+        return None
+    frame = frames[-1]
+    source, line = Source(frame.filename, "".join(linecache.getlines(frame.filename))), frame.lineno or 1
+    before = source.lines[line - 1].encode()[: frame.colno or 0]  # Python counts columns in bytes.
+    return Place(source, line, len(before.decode(errors="replace")) + 1)
+
+
+@contextmanager
+def needing_extra(extra: str, *packages: str) -> Iterator[None]:
+    """Around imports of optional packages."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (package := str(error.name).partition(".")[0]) not in packages:
+            raise
+        raise HamError(f"this needs the package {package}: pip install 'hamrun[{extra}]'") from None
+
+
+@contextmanager
+def importing_from(*folders: Path) -> Iterator[None]:
+    """Lets modules in these folders be imported, unless an installed one has the same name."""
+    added = [str(folder.resolve()) for folder in folders]
+    sys.path += added
+    try:
+        yield
+    finally:
+        for folder in added:
+            del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]

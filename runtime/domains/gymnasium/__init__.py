@@ -1,0 +1,60 @@
+"""Any Gymnasium environment as a domain."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from hamlang.errors import HamError
+from runtime.domains.foreign import needing_extra
+from runtime.options import OptionError
+
+with needing_extra("gymnasium", "gymnasium"):
+    import gymnasium
+
+    from runtime.domains.spaces.environment import SpacesEnvironment
+
+if TYPE_CHECKING:
+    from runtime.domains.gymnasium.table import Table
+    from runtime.domains.kernel import Kernel
+
+
+class Gymnasium(SpacesEnvironment):
+    team = False
+    source_option = "id"
+
+    def __init__(
+        self, supplied: Any = None, /, id: str | None = None, max_steps: int | None = None, **options: Any
+    ) -> None:
+        if supplied is None:
+            if id is None:
+                raise OptionError("id", 'is needed, as in id="FrozenLake-v1", unless Python supplies env=')
+            supplied = partial(_make, id)
+            if max_steps is not None and max_steps > 0:
+                options.setdefault("max_episode_steps", max_steps)  # so that it can also lift the registered limit
+        super().__init__(supplied, id or "the environment", options)
+        self.max_steps = self.max_steps if max_steps is None else max_steps
+
+    def spaces_of(self, env: Any) -> list[tuple[Hashable, gymnasium.Space[Any], gymnasium.Space[Any]]]:
+        if not isinstance(env, gymnasium.Env):
+            raise HamError(f"the domain gymnasium takes a gymnasium.Env, not {type(env).__name__}")
+        return [("agent", env.observation_space, env.action_space)]
+
+    def open(self) -> Kernel:
+        from runtime.domains.gymnasium.stepping import kernel
+
+        return kernel(self)
+
+    def transitions(self) -> Table:
+        from runtime.domains.gymnasium.table import Table
+
+        with self.sample() as env:
+            return Table(self, env)
+
+
+def _make(id: str, **options: Any) -> gymnasium.Env[Any, Any]:
+    try:
+        return gymnasium.make(id, **options)
+    except (gymnasium.error.Error, ModuleNotFoundError) as error:
+        raise OptionError("id", f"cannot be made: {error}") from error

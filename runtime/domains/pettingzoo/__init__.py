@@ -1,0 +1,61 @@
+"""Any PettingZoo parallel environment as a domain, with one effector for each of its possible agents."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hamlang.errors import HamError
+from runtime.domains.foreign import blaming, needing_extra
+from runtime.options import OptionError
+
+with needing_extra("pettingzoo", "pettingzoo", "gymnasium"):
+    import gymnasium
+    import pettingzoo
+
+    from runtime.domains.spaces.environment import SpacesEnvironment
+
+if TYPE_CHECKING:
+    from runtime.domains.kernel import Kernel
+
+
+class PettingZoo(SpacesEnvironment):
+    team = True
+    source_option = "env"
+    shares_reward = True
+
+    def __init__(
+        self, supplied: Any = None, /, env: str | None = None, max_steps: int | None = None, **options: Any
+    ) -> None:
+        super().__init__(_factory_in(env) if supplied is None else supplied, env or "the environment", options)
+        self.max_steps = self.max_steps if max_steps is None else max_steps
+
+    def spaces_of(self, env: Any) -> list[tuple[Hashable, gymnasium.Space[Any], gymnasium.Space[Any]]]:
+        if isinstance(env, pettingzoo.AECEnv):
+            raise HamError(f"{self.name} takes turns; the domain pettingzoo needs a parallel environment")
+        if not len(getattr(env, "possible_agents", ())):
+            raise HamError(f"{self.name} must list all of its agents in possible_agents: each becomes an effector")
+        return [(agent, env.observation_space(agent), env.action_space(agent)) for agent in env.possible_agents]
+
+    def open(self) -> Kernel:
+        from runtime.domains.pettingzoo.stepping import Episode
+
+        return Episode(self).kernel(Episode.reset, Episode.step)
+
+
+def _factory_in(name: str | None) -> Any:
+    if not name:
+        raise OptionError("env", 'is needed, as in env="mpe2.simple_v3", unless Python supplies env=')
+    if "-" in name or "/" in name:  # No module has such a name, but an id in PettingZoo's registry does.
+        return partial(pettingzoo.make, "parallel", name)
+    with blaming(f"importing {name}"):
+        try:
+            with needing_extra("pettingzoo", "mpe2"):
+                module = import_module(name)
+        except ModuleNotFoundError as error:
+            raise OptionError("env", f"cannot be imported: {error}") from error
+        if not hasattr(module, "parallel_env"):
+            raise OptionError("env", f"must be a module with a function parallel_env, and {name} has none")
+        return module.parallel_env

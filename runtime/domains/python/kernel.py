@@ -1,0 +1,137 @@
+"""One instance of a `Domain`, answering the engine."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hamlang.errors import HamError
+from hamlang.values import Value
+from hamlang.vocabulary import Action
+from runtime.domains.driver import USE_SENSE_VALUE, in_python
+from runtime.domains.episode_seeds import next_seed
+from runtime.domains.foreign import DomainError
+from runtime.domains.kernel import GOES_ON, IDLE, TERMINATED, Kernel, Port
+from runtime.domains.python.calls import Call, is_real
+from runtime.domains.python.environment import PythonEnvironment
+from runtime.native import Struct
+
+_EXACT = 2**53  # A port carries numbers as doubles.
+
+
+class RunningDomain(Struct):
+    """The engine sees none of its state. `domain` is the user's object."""
+
+    def __init__(self, environment: PythonEnvironment) -> None:
+        super().__init__()
+        self.environment, self.domain = environment, environment.make()
+        self._sensors, self._actions = environment.sensors, environment.actions
+        self._sensor_kinds, self._action_kinds = (
+            [None if in_python(call.signature) else [each.kind for each in call.signature.parameters] for call in calls]
+            for calls in (self._sensors, self._actions)
+        )
+        self._returns: list[Any] = [sensor.returns for sensor in environment.vocabulary.sensors]
+        self._idle, self._tick = self._hook("idle", personal=True), self._hook("tick", personal=False)
+        self._state_sensors = environment.state_sensors if environment.state_space.keys else []
+        self._real_keys: set[str] = set()
+
+    def _hook(self, name: str, personal: bool) -> Call | None:
+        method = self.environment.hook(name)
+        return Call(Action(name), method, personal) if method else None
+
+    def kernel(self) -> Kernel:
+        own = RunningDomain
+        return Kernel(self, own.reset, own.step, own.observe, own.sense, self.sense_value, False, notes=self.notes)
+
+    def draw(self) -> Any:
+        """What the domain's own `draw` returns, or None if it has none."""
+        draw = self._hook("draw", personal=False)
+        return draw(self.domain, 0, ()) if draw else None
+
+    def reset(self, port: Port) -> int:
+        self.environment.start(self.domain, next_seed(port.random))
+        return 0
+
+    def step(self, port: Port) -> int:
+        shares, over = [], False
+        for effector, number in enumerate(port.actions.tolist()):
+            call = self._idle if number == IDLE else self._actions[number]
+            share = 0.0
+            if call:
+                result = call(self.domain, effector, () if number == IDLE else self._arguments(port, number, effector))
+                if result is not None or not self._tick:
+                    (share,), done = _outcome(call, result, effector, 1)
+                    over |= done
+            shares.append(share)
+        if self._tick:
+            common, done = _outcome(self._tick, self._tick(self.domain, 0, ()), 0, len(shares))
+            shares, over = [own + part for own, part in zip(shares, common, strict=True)], over or done
+        port.reward = sum(shares)
+        if len(shares) > 1:
+            port.shares[:] = shares
+        return TERMINATED if over else GOES_ON
+
+    def _arguments(self, port: Port, number: int, effector: int) -> tuple[Value, ...] | list[Any]:
+        kinds = self._action_kinds[number]
+        if kinds is None:
+            return port.action_values[effector]
+        return [kind(port.action_arguments.item(effector, at)) for at, kind in enumerate(kinds)]
+
+    def sense(self, port: Port, number: int) -> int:
+        """The quick way, for a reading of the very type that was declared. `sense_value` sees to all else."""
+        call, kinds = self._sensors[number], self._sensor_kinds[number]
+        arguments = [kind(port.arguments.item(at)) for at, kind in enumerate(kinds)] if kinds else ()
+        try:
+            reading = call(self.domain, port.effector if call.personal else 0, arguments)
+        except HamError:
+            return USE_SENSE_VALUE
+        if type(reading) is not self._returns[number] or not abs(reading) < _EXACT:
+            return USE_SENSE_VALUE
+        port.reading = reading
+        return 0
+
+    def sense_value(self, number: int, effector: int, arguments: tuple[Value, ...]) -> Value:
+        return self._sensors[number].read(self.domain, effector, arguments)
+
+    def observe(self, port: Port) -> int:
+        key, domain = port.key, self.domain
+        for at, (call, effector) in enumerate(self._state_sensors):
+            reading = call(domain, effector, ())
+            plain = type(reading) in (int, bool) and abs(reading) < _EXACT
+            key[at] = reading if plain else self._word(call, effector)
+        return 0
+
+    def _word(self, call: Call, effector: int) -> int:
+        """Any reading as 64 bits that are the same in every process."""
+        value = call.read(self.domain, effector)
+        if isinstance(value, int):
+            return value
+        if is_real(value):
+            self._real_keys.add(call.signature.name)
+        return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest(), signed=True)
+
+    def notes(self) -> list[str]:
+        advice = "each counts as a state of its own unless 'given' says otherwise; annotate it '-> float' and use tiles"
+        return [f"{name}() began to return real values: {advice}" for name in sorted(self._real_keys)]
+
+
+def _outcome(call: Call, result: Any, effector: int, count: int) -> tuple[list[float], bool]:
+    """A method's `(reward, done)`, with the reward as `count` shares."""
+    name = call.signature.name
+    try:
+        reward, done = result
+        if type(reward) in (int, float) or not isinstance(reward, Sequence | np.ndarray):
+            shares = [float(reward) / count] * count
+        else:
+            shares = [float(share) for share, _ in zip(reward, range(count), strict=True)]
+        done = bool(done)
+    except (TypeError, ValueError):
+        each = f", with one reward or {count}" if count > 1 else ""
+        raise DomainError(f"{name} must return (reward, done){each}, not {result!r}", effector=effector) from None
+    if not math.isfinite(sum(shares)):
+        raise DomainError(f"{name} returned a reward of {reward}", effector=effector)
+    return shares, done

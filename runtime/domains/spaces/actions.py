@@ -1,0 +1,88 @@
+"""An action space: from what a program passes to `Act` to what the environment takes, and the list of all of those."""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from hamlang.errors import HamError
+from hamlang.limits import ALTERNATIVES
+from hamlang.values import Value, show
+from runtime.domains.foreign import DomainError
+from runtime.domains.spaces.observations import bounds_of
+
+
+class Controls:
+    """A mask is one flag for each value of each component, the components end to end."""
+
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        self.space = space
+        self.low, self.high = (np.ravel(bound) for bound in bounds_of(space, "action"))
+        self.discrete = isinstance(space, spaces.Discrete)
+        self.whole = not np.issubdtype(space.dtype, np.floating)
+        self.ranges = (
+            [range(low, high + 1) for low, high in zip(self.low.tolist(), self.high.tolist(), strict=True)]
+            if self.whole and not isinstance(space, spaces.Box)
+            else []
+        )
+        """Each component's values. A Box has no such list."""
+        self.mask_size = sum(map(len, self.ranges))
+        self.listable = bool(self.ranges) and math.prod(map(len, self.ranges)) <= ALTERNATIVES
+
+    def convert(self, value: Value) -> Any:
+        """The action as the environment takes it."""
+        numbers = _flat(value)
+        if len(numbers) == len(self.low) and all(
+            isinstance(each, int if self.whole else int | float) for each in numbers
+        ):
+            # Reals are rounded to the space's own type first: 0.1 is inside a float32 Box that ends at 0.1.
+            with np.errstate(over="ignore"):
+                action = np.array(numbers, np.int64 if self.whole else self.space.dtype)
+            if ((self.low <= action) & (action <= self.high) & np.isfinite(action)).all():
+                return (
+                    int(action[0]) if self.discrete else action.astype(self.space.dtype).reshape(self.space.shape or ())
+                )
+        raise DomainError(f"Act({show(value)}) is outside the action space, {self.space}")
+
+    def listing(self, mask: NDArray[np.bool_]) -> tuple[Value, ...]:
+        """`Actions()`."""
+        if not self.ranges:
+            raise HamError(f"Actions() cannot list {self.space}: write the values to try, as in Act(Choose(-1, 0, 1))")
+        allowed = self._allowed(mask)
+        if self.discrete:
+            return tuple(allowed[0])
+        if math.prod(map(len, allowed)) > ALTERNATIVES:
+            advice = "choose each component by itself, as in Act([Choose(0, 1), Choose(0, 1)])"
+            raise HamError(f"Actions() is limited to {ALTERNATIVES:,}, and {self.space} has more; {advice}")
+        return tuple(product(*allowed))
+
+    def is_masked(self, action: Any, mask: NDArray[np.bool_]) -> bool:
+        components = zip(np.ravel(action).tolist(), self._allowed(mask), strict=False)
+        return any(value not in allowed for value, allowed in components)
+
+    def idle(self, mask: NDArray[np.bool_]) -> Value:
+        """The first action that the mask allows or, in a Box, the one nearest to zero."""
+        if self.ranges:
+            return tuple((allowed or every)[0] for allowed, every in zip(self._allowed(mask), self.ranges, strict=True))
+        return tuple(np.clip(np.zeros_like(self.low), self.low, self.high).tolist())
+
+    def flags(self, mask: Any) -> NDArray[Any]:
+        """A mask as environments give it: one array, or one for each component."""
+        nested = len(self.ranges) > 1 and isinstance(mask, tuple | list)
+        flags = np.concatenate([np.ravel(part) for part in mask]) if nested else np.ravel(mask)
+        if len(flags) != self.mask_size:
+            raise DomainError(f"an action mask for {self.space} needs {self.mask_size} flags, not {len(flags)}")
+        return flags
+
+    def _allowed(self, mask: NDArray[np.bool_]) -> list[list[int]]:
+        flags = iter(mask.tolist())
+        return [[value for value in values if next(flags)] for values in self.ranges]
+
+
+def _flat(value: Value) -> list[Value]:
+    return [number for part in value for number in _flat(part)] if isinstance(value, tuple) else [value]

@@ -1,0 +1,190 @@
+"""The vocabulary and the state of agents that are described by spaces."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from gymnasium import spaces
+
+from hamlang.errors import HamError
+from hamlang.tiling import Tiling
+from hamlang.values import Value, show
+from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
+from runtime.domains.contract import Environment, StateSpace
+from runtime.domains.drawing import Artist
+from runtime.domains.foreign import blaming
+from runtime.domains.spaces.actions import Controls
+from runtime.domains.spaces.observations import Layout, Leaf
+
+USUAL_MAX_STEPS = 10_000
+"""For an environment that states no limit of its own."""
+_UNBOUNDED = 1e9  # No tile range reaches this far: it is how environments spell "no bound" in a finite type.
+_MOST_KEYS = 1024  # More integers than this are a picture, whose pixels no table should be keyed on.
+_MOST_SPELLED = 32
+_MOST_JOINT = 8
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: Hashable
+    layout: Layout
+    controls: Controls
+
+
+@dataclass(frozen=True)
+class _Part(Parameter):
+    """The first argument of `Obs`, so that `check` can tell which ones exist."""
+
+    layouts: tuple[Layout, ...] = field(default=(), compare=False, repr=False)
+
+    def objection(self, value: Value) -> str | None:
+        for layout in self.layouts:
+            try:
+                layout.find((value,))
+                return None
+            except HamError as fault:
+                problem = fault.message
+        return f"is {show(value)}, but {problem}"
+
+
+class SpacesEnvironment(Environment):
+    """`source` is an environment object, or a function that makes one."""
+
+    team: bool
+    """Whether observations and actions come as dicts by agent."""
+    source_option: str
+    """The option that names the environment, which one that is supplied from Python replaces."""
+
+    def __init__(self, source: Any, name: str, options: Mapping[str, Any]) -> None:
+        self.name, self.options = name, options
+        self._factory: Callable[..., Any] | None = source if callable(source) else None
+        self._borrowed = source
+        if options and not self._factory:
+            raise HamError(f"the option '{next(iter(options))}' cannot reach an environment that is already made")
+        with self.sample() as env, blaming(name):
+            self.agents = [
+                Agent(agent, Layout(observations), Controls(actions))
+                for agent, observations, actions in self.spaces_of(env)
+            ]
+            self.max_steps = getattr(getattr(env, "spec", None), "max_episode_steps", None) or USUAL_MAX_STEPS
+        self.effectors = len(self.agents)
+        self.vocabulary = Vocabulary(self._sensors(), (Action("Act", (self._action_parameter(),)),))
+        self.state_space = self._state_space()
+
+    @abstractmethod
+    def spaces_of(self, env: Any) -> list[tuple[Hashable, spaces.Space[Any], spaces.Space[Any]]]:
+        """Each agent's name, observation space and action space."""
+
+    def make(self, **options: Any) -> Any:
+        """A new environment, with further options such as `render_mode`; or else the object that was supplied."""
+        with blaming(f"making {self.name}"):
+            return self._factory(**{**self.options, **options}) if self._factory else self._borrowed
+
+    def release(self, env: Any) -> None:
+        """Closes an environment from `make`, unless it is the user's."""
+        if self._factory and hasattr(env, "close"):
+            with blaming(f"closing {self.name}"):
+                env.close()
+
+    @contextmanager
+    def sample(self) -> Iterator[Any]:
+        env = self.make()
+        try:
+            yield env
+        finally:
+            self.release(env)
+
+    def artist(self) -> Artist | None:
+        from runtime.domains.spaces.drawing import artist
+
+        return artist(self)
+
+    def _sensors(self) -> tuple[Sensor, ...]:
+        layouts = tuple(agent.layout for agent in self.agents)
+        kinds = {
+            layout.number_kind if bool(layout.depth) == any(each.depth for each in layouts) else object
+            for layout in layouts
+        }
+        kind = kinds.pop() if len(kinds) == 1 else object
+        depth, size = max(layout.depth for layout in layouts), max(layout.size for layout in layouts)
+        first = _Part("part", object, layouts=layouts) if kind is object else Parameter("i", int, 0, size - 1)
+        parameters = (first, *[Parameter("part", object)] * (depth - 1))
+        listed = list if all(agent.controls.discrete for agent in self.agents) else object
+        return (
+            Sensor("Actions", (), listed, True),
+            *(Sensor("Obs", parameters[:n], kind if n == depth else object, True) for n in range(depth + 1)),
+            *([Sensor("Active", (), bool, True)] if self.team else []),
+        )
+
+    def _action_parameter(self) -> Parameter:
+        controls = [agent.controls for agent in self.agents]
+        if not all(each.discrete for each in controls):
+            return Parameter("a", object)
+        return Parameter(
+            "a", int, min(int(each.low[0]) for each in controls), max(int(each.high[0]) for each in controls)
+        )
+
+    def _state_space(self) -> StateSpace:
+        """Every agent's observation. A team's also says who was missing from the last one."""
+        keys = self.effectors if self.team else 0
+        tilings: list[Tiling] = []
+        for agent in self.agents:
+            leaves = agent.layout.state
+            integers = sum(len(leaf.low) for leaf in leaves if leaf.whole)
+            if integers > _MOST_KEYS:
+                return StateSpace(untiled=_given_line([], _numbers(leaves)))
+            reals = _numbers([leaf for leaf in leaves if not leaf.whole])
+            if len(reals) > _MOST_KEYS or not all(_bounded(*number) for number in reals):
+                return StateSpace(untiled=_given_line(_numbers([leaf for leaf in leaves if leaf.whole]), reals))
+            keys, tilings = keys + integers, [*tilings, *_tilings(reals)]
+        return StateSpace(keys, tuple(tilings))
+
+
+_Numbers = list[tuple[Leaf, int]]
+
+
+def _numbers(leaves: list[Leaf]) -> _Numbers:
+    return [(leaf, at) for leaf in leaves for at in range(min(len(leaf.low), _MOST_KEYS + 1))]
+
+
+def _bounded(leaf: Leaf, at: int) -> bool:
+    return bool(-_UNBOUNDED < leaf.low[at] < leaf.high[at] < _UNBOUNDED)
+
+
+def _bins(dimensions: int) -> int:
+    """Coarser as they multiply, so that a state still has neighbours that have been seen."""
+    return 8 if dimensions <= 3 else 4
+
+
+def _tilings(reals: _Numbers) -> list[Tiling]:
+    """A few values are tiled jointly, and many one by one."""
+    groups = [reals] if 0 < len(reals) <= _MOST_JOINT else [[number] for number in reals]
+    return [
+        Tiling(
+            tuple(leaf.low.item(at) for leaf, at in group),
+            tuple(leaf.high.item(at) for leaf, at in group),
+            (_bins(len(group)),) * len(group),
+            Tiling.usual_tilings(len(group)),
+        )
+        for group in groups
+    ]
+
+
+def _given_line(keys: _Numbers, reals: _Numbers) -> str:
+    """The line to add, with `...` for each range that the space does not give."""
+    cut = max(len(keys), len(reals)) > _MOST_SPELLED
+    keys, reals = (numbers[: 2 if cut else None] for numbers in (keys, reals))
+    low, high = (
+        ", ".join(f"{getattr(leaf, side)[at]:.4g}" if _bounded(leaf, at) else "..." for leaf, at in reals)
+        for side in ("low", "high")
+    )
+    values = ", ".join(leaf.spell(at) for leaf, at in reals)
+    terms = [
+        *(leaf.spell(at) for leaf, at in keys),
+        f"tiles({values}, low=[{low}], high=[{high}], bins={_bins(len(reals))})",
+    ]
+    return f"given {', '.join(terms)}" + "  # and whichever others matter" * cut

@@ -1,0 +1,157 @@
+"""Python's side of the board: observations in, actions out. A step here must cost far less than an environment's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from hamlang.values import Value
+from runtime.domains.foreign import DomainError
+from runtime.domains.kernel import IDLE, Kernel, Port
+from runtime.domains.spaces import ACTIONS, board
+from runtime.domains.spaces.environment import Agent, SpacesEnvironment
+from runtime.domains.spaces.observations import MASK
+
+
+class Seat:
+    """One agent's part of the board."""
+
+    def __init__(self, table: Seating, effector: int, agent: Agent) -> None:
+        self.table, self.effector, self.name = table, effector, agent.name
+        self.layout, self.controls = agent.layout, agent.controls
+        self.row = table.values[effector, : agent.layout.size]
+        self.mask = table.masks[effector, : agent.controls.mask_size]
+        self.masked = False
+        self._write = self.layout.writer(self.row)
+        self._numbers, self._flags = self.row.data, self.mask.data
+        self._by_number = table.environment.vocabulary.actions[0].parameters[0].kind is int
+        self._first, self._count = int(self.controls.low[0]) if self._by_number else 0, len(self.mask)
+
+    def show(self, observation: Any, info: Any) -> None:
+        self.write(observation)
+        self.post_mask(observation, info)
+
+    def write(self, observation: Any) -> None:
+        try:
+            self._write(observation)
+        except (TypeError, ValueError, LookupError) as error:
+            raise self._fault(f"does not fit its space ({type(error).__name__}: {error})") from error
+        if self._numbers != self._numbers:
+            raise self._fault(f"has NaN as {self.layout.first_nan(self.row)}")
+
+    def post_mask(self, observation: Any, info: Any) -> None:
+        mask = observation[MASK] if self.layout.has_mask else info.get(MASK) if info else None
+        if mask is not None and self._count:
+            plain = type(mask) is np.ndarray and mask.shape == (self._count,)
+            self.mask[...] = mask if plain else self.controls.flags(mask)
+            if not self.masked:
+                self.masked, self.table.masks_in_info = True, not self.layout.has_mask
+        elif self.masked:
+            self.unmask()
+
+    def unmask(self) -> None:
+        self.mask[...], self.masked = True, False
+
+    def action(self, port: Port) -> Any:
+        """What to send to the environment."""
+        if port.actions.item(self.effector) == IDLE:
+            return self.controls.convert(self.controls.idle(self.mask))
+        value: Value
+        if self._by_number:
+            value = int(port.action_arguments.item(self.effector, 0))
+            if 0 <= (flag := value - self._first) < self._count:
+                if not self._flags[flag]:
+                    self.table.masked_actions += 1
+                return value
+        else:
+            (value,) = port.action_values[self.effector]
+        try:
+            action = self.controls.convert(value)
+        except DomainError as fault:
+            fault.effector = self.effector
+            raise
+        if self.masked and self.controls.is_masked(action, self.mask):
+            self.table.masked_actions += 1
+        return action
+
+    def _fault(self, problem: str) -> DomainError:
+        whose = f"{self.name}'s" if self.table.environment.team else "the"
+        return DomainError(f"{whose} observation {problem}")
+
+
+class Seating(board.Board):
+    """The board with its seats. `env` is the running environment, unless the user's own loop has that."""
+
+    def __init__(self, environment: SpacesEnvironment, env: Any = None) -> None:
+        agents, space = environment.agents, environment.state_space
+        width = max(1, *(agent.layout.size for agent in agents))
+        keys, features = (
+            [
+                effector * width + at
+                for effector, agent in enumerate(agents if space.untiled is None else ())
+                for leaf in agent.layout.state
+                if leaf.whole == whole
+                for at in range(leaf.start, leaf.end)
+            ]
+            for whole in (True, False)
+        )
+        super().__init__(
+            values=np.zeros((len(agents), width)),
+            masks=np.ones((len(agents), max(agent.controls.mask_size for agent in agents))),
+            key_places=keys,
+            feature_places=features,
+            active_sensor=len(environment.vocabulary.sensors) - 1 if environment.team else -1,
+        )
+        self.grow("statuses", len(agents))
+        for effector, agent in enumerate(agents):
+            controls = agent.controls
+            self.statuses[effector] = (
+                agent.layout.size,
+                controls.low[0] if controls.discrete else 0,
+                controls.mask_size,
+                True,
+                True,
+            )
+        self.environment, self.env = environment, env
+        self.seats = [Seat(self, effector, agent) for effector, agent in enumerate(agents)]
+        self.active = self.seats
+        self._names = {seat.name for seat in self.seats}
+
+    def clear(self) -> None:
+        """Forgets a team's last episode, which an agent that joins late would otherwise still show."""
+        self.values[...] = 0
+        for seat in self.seats:
+            seat.unmask()
+
+    def show_team(self, observations: Mapping[Hashable, Any], infos: Any, active: Collection[Hashable]) -> None:
+        """An agent that is missing keeps its last observation."""
+        if strangers := [name for name in active if name not in self._names]:
+            raise DomainError(f"the agent {strangers[0]!r} has joined, but possible_agents does not list it")
+        present_flags, active_flags = (vars(self)["statuses"].view(np.ndarray)[name] for name in ("present", "active"))
+        self.active = [seat for seat in self.seats if seat.name in active]
+        for seat in self.seats:
+            present = present_flags[seat.effector] = seat.name in observations
+            active_flags[seat.effector] = seat.name in active
+            if present:
+                seat.show(observations[seat.name], infos.get(seat.name) if infos else None)
+            if seat.masked and not (present and seat.mask.any()):
+                seat.unmask()  # Its thread may be running still, and must have something to choose from.
+
+    def joint_action(self, port: Port) -> dict[Hashable, Any]:
+        return {seat.name: seat.action(port) for seat in self.active}
+
+    def kernel(self, reset: Callable[[Any, Port], int], step: Callable[[Any, Port], int]) -> Kernel:
+        return Kernel(self, reset, step, board.observe, board.sense, self._sense_value, False, self._close, self._notes)
+
+    def _sense_value(self, sensor: int, effector: int, arguments: tuple[Value, ...]) -> Value:
+        seat = self.seats[effector]
+        return seat.controls.listing(seat.mask) if sensor == ACTIONS else seat.layout.read(seat.row, arguments)
+
+    def _close(self) -> None:
+        self.environment.release(self.env)
+
+    def _notes(self) -> list[str]:
+        note = f"masked actions: {self.masked_actions:,} were sent to the environment; Actions() lists the others"
+        return [note] if self.masked_actions else []

@@ -1,0 +1,93 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import hamrun
+from hamrun import HamError
+from tests.own_problems import FLAT, FLAT_TEAM, Scripted, Shifts, program
+
+
+@pytest.mark.parametrize("name", ["taxi", "keepaway", "gather", "frozen-lake", "acrobot", "spread", "lift"])
+@pytest.mark.filterwarnings("error")
+def test_gymnasiums_checker_passes(name):
+    check_env(hamrun.choice_env(hamrun.shipped_programs()[name]), skip_render_check=True)
+
+
+def play(env, seed, steps=60):
+    """Picks the allowed actions in turn."""
+    observation, info = env.reset(seed=seed)
+    seen = [observation.tolist()]
+    for step in range(steps):
+        allowed = np.flatnonzero(info["action_mask"])
+        observation, reward, terminated, truncated, info = env.step(allowed[step % len(allowed)])
+        seen.append((observation.tolist(), reward, info["elapsed"], info.get("alternatives")))
+        if terminated or truncated:
+            break
+    return seen
+
+
+@pytest.mark.parametrize("name", ["taxi", "keepaway"])
+def test_no_number_depends_on_earlier_episodes(name):
+    fresh, used = (hamrun.choice_env(hamrun.shipped_programs()[name]) for _ in range(2))
+    assert play(used, 1) != play(used, 2) == play(fresh, 2)
+
+
+@pytest.mark.parametrize(("gamma", "rewards"), [(1, [2 + 3, 2]), (0.5, [2 + 1.75, 1.5])])
+def test_a_step_pays_all_up_to_the_next_choice(tmp_path, gamma, rewards):
+    path = program(tmp_path, 'Act(2)\nwhile True:\n    for _ in range(Choose(1, 3, name="stride")):\n        Act(1)')
+    env = hamrun.choice_env(path, env=Scripted(observations=[0, 1, 2, 3, 4, 0, 1], pay=float), gamma=gamma)
+    observation, info = env.reset()
+    assert observation[:5].tolist() == [0, 1, 0, 0, 0]
+    assert (info["elapsed"], info["choice"], info["alternatives"]) == (1, "stride", {0: "1", 1: "3"})
+    steps = [env.step(1), env.step(1)]
+    assert [step[1] for step in steps] == rewards
+    assert [(*step[2:4], step[4]["elapsed"]) for step in steps] == [(False, False, 3), (True, False, 2)]
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(0)
+
+
+def test_a_truncated_episode_shows_the_choice_that_it_stopped_at(tmp_path):
+    env = hamrun.choice_env(program(tmp_path, FLAT, "gymnasium(max_steps=1)"), env=Scripted(observations=[0, 3, 4]))
+    env.reset()
+    observation, _, terminated, truncated, info = env.step(0)
+    assert (terminated, truncated, observation[3], len(info["alternatives"])) == (False, True, 1, 3)
+
+
+def test_a_varying_list_counts_by_value_under_a_mask(tmp_path):
+    inner = Scripted(observations=[0, 1, 2], info={"action_mask": [1, 0, 1]})
+    env = hamrun.choice_env(program(tmp_path, FLAT), env=inner)
+    assert env.reset()[1]["action_mask"].tolist() == env.action_masks().tolist() == [1, 0, 1]
+    assert [env.step(action)[4]["replaced"] for action in (2, 1)] == [False, True]
+    assert inner.received[0] == 2 and inner.received[1] != 1
+
+
+def test_the_observation_tells_machine_states_apart(tmp_path):
+    env = hamrun.choice_env(program(tmp_path, "a = Choose(0, 1)\nAct(a + Choose(0, 1))"), env=Scripted)
+    seen = {tuple(env.reset()[0])}
+    for action in (0, 1):
+        env.reset()
+        seen.add(tuple(env.step(action)[0]))
+    assert len(seen) == 3
+
+
+def test_threads_take_turns(tmp_path):
+    inner = Shifts()
+    env = hamrun.choice_env(program(tmp_path, FLAT_TEAM, "pettingzoo()"), env=inner)
+    assert env.reset()[1]["effector"] == 0
+    steps = [env.step(action) for action in (1, 2, 0)]
+    assert [(reward, info["elapsed"], info["effector"]) for _, reward, _, _, info in steps] == [
+        (0, 0, 1),
+        (0, 0, 2),
+        (1, 1, 0),
+    ]
+    assert inner.received == [{"a": 1, "b": 2}]
+
+
+def test_limits_are_explained(tmp_path):
+    path = program(tmp_path, "Move(Choose(range(TaxiX() + 20)) % 4)", "taxi()")
+    with pytest.raises(HamError, match=r"main.ham:3:10: .* make it with actions=2\d or more"):
+        hamrun.choice_env(path).reset()
+    assert hamrun.choice_env(path, actions=24).reset()[1]["action_mask"].sum() >= 20
+    with pytest.raises(HamError, match="no Choose"):
+        hamrun.choice_env(program(tmp_path, "Pickup()", "taxi()"))
