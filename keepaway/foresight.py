@@ -26,6 +26,8 @@ class NobodyMoves(StateRule):
     def __init__(self, game: Keepaway) -> None:
         self._keepers, self._world, self._port = game.keepers, World(game), Port(game, Stream())
         self.capture, self.slate = _capture, Slate(numbers=np.zeros(2 * len(self._world.position)))
+        self._scenes = _Scenes(observe=observe.address)
+        _observe_all(self._world, self._port, self._scenes)  # Compiles it.
         teams = (("K", game.keepers), ("T", game.takers))
         self.parts = (*(f"{team}{rank + 1}" for team, size in teams for rank in range(size)), "ball")
 
@@ -42,8 +44,8 @@ class NobodyMoves(StateRule):
             return None
         places = _places(starts).copy()
         places[:, BALL] = places[np.arange(len(places)), self._ranks(places)[:, receptions.argmax()]]
-        features = np.zeros((len(places), len(self._port.features)))
-        scenes = _Scenes(snapshots=places.view(np.float64), features=features, observe=observe.address)
+        scenes = self._scenes
+        scenes.snapshots, scenes.features = places.view(np.float64), np.zeros((len(places), len(self._port.features)))
         _observe_all(self._world, self._port, scenes)
         return Foreseen(scenes.snapshots, scenes.features)
 

@@ -95,9 +95,12 @@ class Mbpi(Modelled, Replay):
     """The most transitions in a simulated trajectory."""
     depth_decay: float = 0.01
     """The step size of each of them over that of the one before. Together they come to `alpha`."""
+    enough: int = 100
+    """A leaf that sees reals, and has been taken fewer times than this, is simulated less often in proportion."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_range("enough", self.enough, 1, _MOST)
         require_range("depth", self.depth, 1, 3)
         require_range("depth_decay", self.depth_decay, 0, 1)
 

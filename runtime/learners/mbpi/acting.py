@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from runtime import limits
 from runtime.learners import decision as moments
 from runtime.learners.decision import DONE, TABLE_FULL, TOO_MANY_ALTERNATIVES, Decision
@@ -11,7 +13,7 @@ from runtime.learners.mbpi.sites import keep, reals_in, set_stage
 from runtime.learners.picking import adjust, epsilon_greedy, highest, set_picks
 from runtime.native import call, entry, inlined, reserve
 from runtime.native.interner import begin, intern, push
-from runtime.values.joint import encode, prepare, read_all, visits_of
+from runtime.values.joint import encode, prepare, read_all
 from runtime.values.table import is_full, make_slab
 
 
@@ -104,15 +106,15 @@ def take(mind: Mind, decision: Decision, pick: int) -> int:
     """Answers with this joint leaf of the stage, and begins its transition."""
     values, table, experience = mind.values, mind.memory.table, mind.memory.experience
     set_picks(values, decision, pick)
+    set_picks(values, experience.sites.stage, pick)
     if decision.frozen:
         return DONE
-    cell, untried = values.cells[values.plans[values.plan].cells + pick], not visits_of(values, pick)
+    cell = values.cells[values.plans[values.plan].cells + pick]
     call(mind.examine, mind, pick)
-    if untried:
-        entry = table.slab_rows[mind.slab] + cell.column
-        table.visits[entry] = 1
-        if cell.departures:  # It starts from what it was taken to be worth.
-            table.values[entry] = values.q[pick]
+    entry = table.slab_rows[mind.slab] + cell.column
+    if cell.departures and not table.visits[entry]:  # It starts from what it was taken to be worth.
+        table.values[entry] = values.q[pick]
+    table.visits[entry] += table.visits[entry] < np.iinfo(np.int32).max
     reserve(experience, "transitions", experience.count + 1)
     transition = experience.transitions[experience.count]
     transition.start, transition.pick, transition.leaf, transition.slab = mind.visit, pick, mind.leaf, mind.slab

@@ -35,7 +35,7 @@ class Network:
     ) -> None:
         """One step down the gradient for each case in `order`: of half the squared error, or of the log loss."""
         cases = {"inputs": inputs, "keys": keys, "targets": targets, "order": order}
-        _descend(_Lesson(**vars(self), **cases, rate=rate, logistic=logistic, hidden=np.zeros(len(self.weights))))
+        descend(_Lesson(**vars(self), **cases, rate=rate, logistic=logistic, hidden=np.zeros(len(self.weights))))
 
 
 class _Lesson(Struct):
@@ -52,7 +52,7 @@ class _Lesson(Struct):
 
 
 @entry
-def _descend(lesson: _Lesson) -> int:
+def descend(lesson: _Lesson) -> int:
     output, weights, hidden, (units, width) = lesson.output, lesson.weights, lesson.hidden, lesson.weights.shape
     for case in lesson.order:
         inputs, biases, answer = lesson.inputs[case], lesson.biases[lesson.keys[case]], output[units]

@@ -9,8 +9,8 @@ import numpy as np
 
 from runtime.learners.mbpi.model import Arrivals, Floats, Integers, Model, Starts, Transitions
 
-_RIDGE = 1e-3
-"""Per standardised input: just enough to settle the slopes that a few cases leave open."""
+_RIDGE = 10.0
+"""As if so many more cases had shown no slope, so that a handful cannot send a prediction far afield."""
 
 
 class Counts(Model):
@@ -27,9 +27,9 @@ class Counts(Model):
 
     def arrivals(self, starts: Starts, random: np.random.Generator) -> Arrivals:
         """A recorded arrival from the same keys, shifted by what the difference in the start is expected to make."""
-        ruled = self.rule and self.rule.predict(
-            self._going.starts.snapshots, self._going.arrivals.snapshots, starts.snapshots
-        )
+        ruled = None
+        if self.rule and np.isfinite(starts.snapshots).all():
+            ruled = self.rule.predict(self._going.starts.snapshots, self._going.arrivals.snapshots, starts.snapshots)
         like = self._going[self._draw(starts.keys, random, usual_only=bool(ruled))]
         reals = like.arrivals.reals
         if starts.features.size and not (ruled and ruled.features.shape == reals.shape):
@@ -38,7 +38,7 @@ class Counts(Model):
                 rows = like.arrivals.layouts == layout
                 reals[rows] += difference[rows] @ self._slopes(layout)
         if not ruled:
-            return like.arrivals
+            return replace(like.arrivals, snapshots=np.full_like(starts.snapshots, np.nan))
         reals[:, : ruled.features.shape[1]] = ruled.features
         return replace(like.arrivals, snapshots=ruled.snapshots)
 

@@ -15,7 +15,7 @@ from runtime.learners.mbpi.model import Floats, Transitions
 from runtime.learners.mbpi.models import Fitted
 
 # The sums. The squared errors of the rule's parts follow them.
-TESTED, ENDED, REWARD, MISSED_ENDS, FALSE_ENDS, ARRIVALS, WRONG_SITES, REALS, SQUARES, SUMS = range(10)
+TESTED, ENDED, REWARD, MISSED_ENDS, FALSE_ENDS, ARRIVALS, WRONG_SITES, REALS, SQUARES, SNAPSHOTS, SUMS = range(11)
 
 
 def measure(fitted: Fitted, fresh: Transitions, rule: StateRule | None, random: np.random.Generator) -> Floats:
@@ -35,7 +35,8 @@ def measure(fitted: Fitted, fresh: Transitions, rule: StateRule | None, random: 
         alike = true.layouts == predicted.layouts
         gaps = predicted.reals[alike] - true.reals[alike, : predicted.reals.shape[1]]
         sums[REALS], sums[SQUARES] = gaps.size, np.square(gaps).sum()
-        if rule:
+        if rule and np.isfinite(predicted.snapshots).all():
+            sums[SNAPSHOTS] = len(true)
             sums[SUMS:] = np.square(rule.errors(starts.snapshots[going], predicted.snapshots, true.snapshots)).sum(
                 axis=0
             )
@@ -66,7 +67,7 @@ def _row(label: str, recorded: int, sums: list[float], parts: tuple[str, ...]) -
         "choice": label,
         "recorded": recorded,
         "tested": int(sums[TESTED]),
-        **{part: root(SUMS + at, sums[ARRIVALS]) for at, part in enumerate(parts)},
+        **{part: root(SUMS + at, sums[SNAPSHOTS]) for at, part in enumerate(parts)},
         "features": root(SQUARES, sums[REALS]),
         "discrete": mean(WRONG_SITES, sums[ARRIVALS]),
         "terminal": mean(MISSED_ENDS, sums[ENDED]),

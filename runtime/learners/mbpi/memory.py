@@ -57,20 +57,20 @@ class Experience(Struct):
     def distinct_starts(self) -> NDArray[np.int64]:
         """The paper's experience is a set: a state with no reals counts once, however often it has come up."""
         starts = self.recorded()["start"]
-        visits = np.asarray(self.visits)[starts]
+        visits = np.asarray(self.visits).take(starts)
         finite = visits["reals"] == visits["reals_end"]
         latest = np.full(self.sites.numbers.count, -1)
         np.maximum.at(latest, visits["site"][finite], starts[finite])
         return np.concatenate([latest[latest >= 0], starts[~finite]])
 
     def states(self, visits: NDArray[np.int64], elapsed: NDArray[np.int64] | None = None) -> Arrivals:
-        rows, numbers = np.asarray(self.visits)[visits], self.sites.numbers
+        rows, numbers = np.asarray(self.visits).take(visits), self.sites.numbers
         at = rows["reals"][:, None] + np.arange(self.widest)
         reals = np.where(at < rows["reals_end"][:, None], self.reals.take(at, mode="clip"), 0.0)
         sites = rows["site"]
         layouts = np.where(sites < 0, sites, numbers.words[numbers.starts[sites]])
         return Arrivals(
-            sites, layouts, np.zeros_like(sites) if elapsed is None else elapsed, reals, self.snapshots[visits]
+            sites, layouts, np.zeros_like(sites) if elapsed is None else elapsed, reals, self.snapshots.take(visits, 0)
         )
 
 
@@ -124,6 +124,7 @@ class Mind(Struct):
     random: Stream  # for drawing leaves in simulation
     epsilon: float
     initial_q: float
+    enough: int
     visit: int  # the one at which it last decided
     leaf: int  # what `examine` found
     slab: int

@@ -12,14 +12,16 @@ from runtime.domains.contract import Environment
 from runtime.domains.foresight import Foreseeable, Slate, StateRule
 from runtime.domains.kernel import Kernel
 from runtime.learners import decision as moments
-from runtime.learners.contract import Batches, Policy
+from runtime.learners.contract import Batches, Estimate, Policy
 from runtime.learners.decision import DONE, Decision
+from runtime.learners.hamq.estimates import joint_estimates
 from runtime.learners.mbpi import Batched, Mbpi, Modelled, Replay, acting, errors
+from runtime.learners.mbpi.backprop import descend
 from runtime.learners.mbpi.memory import Memory, Mind
 from runtime.learners.mbpi.model import Floats
 from runtime.learners.mbpi.models import Models
 from runtime.learners.mbpi.simulation import simulate
-from runtime.learners.mbpi.sweeps import Updates, learn
+from runtime.learners.mbpi.sweeps import Updates, learn, look
 from runtime.learners.picking import BARRED
 from runtime.native.random import Stream
 from runtime.snapshot import Diverged
@@ -28,6 +30,11 @@ from runtime.values.traces import Traces
 
 PIECE = 30_000
 """The most Q-learning updates between two chances to stop."""
+
+
+def _estimates(mind: Mind, decision: Decision, runner: int) -> list[Estimate]:
+    stage = mind.memory.experience.sites.stage
+    return joint_estimates(mind.values, stage, (0, 0, stage.runner_count), runner, mind.initial_q)
 
 
 class Recording(Batches):
@@ -44,6 +51,7 @@ class Recording(Batches):
             traces=Traces(1),
             random=Stream(),
             slate=slate,
+            enough=options.enough if isinstance(options, Mbpi) else 1,
             epsilon=options.epsilon if isinstance(options, Replay) else 0,
             initial_q=options.initial_q if isinstance(options, Replay) else 0,
             weigh=acting.weigh.address,
@@ -53,7 +61,9 @@ class Recording(Batches):
         )
 
     def policy(self) -> Policy:
-        return Policy(self.mind, acting.decide, self.memory, self)
+        for function in (look, learn, descend):
+            function.address  # noqa: B018  Compiling now keeps it out of the time for learning, and out of Ctrl-C's way.
+        return Policy(self.mind, acting.decide, self.memory, self, _estimates)
 
     def attach(self, kernel: Kernel) -> None:
         self.mind.domain = kernel.state.address
@@ -162,7 +172,7 @@ class AvoidingTheEnd(Modelling):
     """The paper's Algorithm 2. Q stays flat, so `acting.decide` has picked at random, and that is the last resort."""
 
     def policy(self) -> Policy:
-        return replace(super().policy(), decide=self._decide)
+        return replace(super().policy(), decide=self._decide, estimates=None)
 
     def _decide(self, mind: Mind, decision: Decision) -> int:
         answer = acting.decide(mind, decision)

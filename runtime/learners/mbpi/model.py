@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,10 @@ END, STRANDED = -1, -2
 
 class _Cases:
     def __getitem__(self, rows: Integers | NDArray[np.bool_]) -> Self:
-        return type(self)(*(column[rows] for column in vars(self).values()))
+        return self.take(np.flatnonzero(rows) if rows.dtype == bool else rows)
+
+    def take(self, rows: NDArray[Any], axis: int = 0) -> Self:
+        return type(self)(*[column.take(rows, axis) for column in vars(self).values()])
 
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
@@ -48,7 +51,7 @@ class Arrivals(_Cases):
     layouts: Integers  # Where these are equal, the reals mean the same.
     elapsed: Integers  # t, in steps
     reals: Floats  # [case, real]: the domain's features, and then those of `given` lines
-    snapshots: Floats
+    snapshots: Floats  # NaN where a model does not predict them
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ class Fitted:
 
     def __init__(self, name: str, model: Model, slabs: Integers, keys: Integers) -> None:
         self.name, self.model, self._slabs, self._keys = name, model, slabs, keys
+        self._sites = set(model.known.arrivals.sites.tolist())
         self._goes_on = np.bincount(model.known.starts.keys, ~model.known.ended) > 0
 
     def starts(self, slabs: Integers, seen: Floats, snapshots: Floats) -> tuple[Integers, Starts]:
@@ -84,7 +85,7 @@ class Fitted:
     def arrivals(self, starts: Starts, random: np.random.Generator) -> Arrivals:
         arrivals, known = self.model.arrivals(starts, random), self.model.known
         self._sound("next state", arrivals.reals, (len(starts), known.arrivals.reals.shape[1]))
-        if arrivals.sites.shape != (len(starts),) or not np.isin(arrivals.sites, known.arrivals.sites).all():
+        if arrivals.sites.shape != (len(starts),) or not self._sites.issuperset(arrivals.sites.tolist()):
             raise HamError(f"the model '{self.name}' must predict, for each case, a site that it was shown")
         return arrivals
 
@@ -135,11 +136,11 @@ class Models:
     def transitions(self, leaf: int, rows: Integers) -> Transitions:
         """With slabs in place of keys."""
         experience = self._memory.experience
-        recorded, width = experience.recorded()[rows], experience.leaves.key(leaf)[-1]
+        recorded, width = experience.recorded().take(rows), experience.leaves.key(leaf)[-1]
         features = np.zeros((len(rows), 0))
         if width:
             features = looked_at(self._mind, experience.states(recorded["start"]), recorded["pick"]).seen[:, :width]
-        starts = Starts(recorded["slab"], features, experience.snapshots[recorded["start"]])
+        starts = Starts(recorded["slab"], features, experience.snapshots.take(recorded["start"], 0))
         arrivals = experience.states(recorded["start"] + 1, recorded["elapsed"])
         return Transitions(starts, recorded["reward"], arrivals.sites == END, arrivals)
 

@@ -13,7 +13,10 @@ from runtime.values.joint import visits_of
 from runtime.values.traces import credit, newest_value, remember
 
 ANY = -1
-"""As a pick: one of the leaves that have been taken in these keys, at random. It stays so if there is none."""
+"""As a pick: one of the leaves that have been taken in these keys, at random. It stays so if there is none.
+
+Over reals, one that has been taken fewer than `enough` times is drawn less often in proportion, since its model is poor.
+"""
 
 
 class Choices(Struct):
@@ -52,9 +55,10 @@ def look(mind: Mind, choices: Choices) -> int:
         drawing, tried = choices.picks[row] == ANY, 0
         _stage(mind, choices.sites[row], choices.reals[row], drawing)
         for pick in range(values.plans[values.plan].leaves if drawing else 0):
-            if visits_of(values, pick) and values.q[pick] != BARRED:
-                tried += 1
-                choices.picks[row] = pick if below(mind.random, tried) == 0 else choices.picks[row]
+            weight = min(visits_of(values, pick), mind.enough if values.code.term_count else 1)
+            if weight and values.q[pick] != BARRED:
+                tried += weight
+                choices.picks[row] = pick if below(mind.random, tried) < weight else choices.picks[row]
         if choices.picks[row] != ANY:
             call(mind.examine, mind, choices.picks[row])
             choices.leaves[row], choices.slabs[row] = mind.leaf, mind.slab
