@@ -13,7 +13,10 @@ from runtime.setup import Setup
 
 LEARNING_ONLY = {
     f"learner.{option}"
-    for option in ("alpha", "epsilon", "lambda", "alpha_halflife", "epsilon_halflife", "method", "truncation")
+    for option in (
+        *("alpha", "epsilon", "lambda", "alpha_halflife", "epsilon_halflife", "method", "truncation"),
+        *("batch", "updates", "depth", "depth_decay", "enough"),
+    )
 }
 """The options that a frozen learner never reads."""
 
