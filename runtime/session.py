@@ -125,8 +125,8 @@ class Session:
 
     def _play(self, episodes: int | None, steps: int | None, work: int) -> int:
         """One call of `loop.advance`. After a fault, the broken episode is dropped."""
-        totals = (_NO_LIMIT if total is None else total for total in (episodes, steps))
-        status = loop.advance(self.engine, *totals, work)
+        episodes, steps = (_NO_LIMIT if total is None else total for total in (episodes, steps))
+        status = loop.advance(self.engine, episodes, steps, work)
         if status == FAULT:
             self.drop_episode()
             fault = self.host.callbacks.exception

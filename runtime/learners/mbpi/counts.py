@@ -71,11 +71,13 @@ class Counts(Model):
             kinds, counts = np.unique(layouts, return_counts=True)
             usual = layouts == kinds[counts.argmax()]
             rows = rows[usual | ~np.isin(recorded, recorded[usual])]
-        return rows[random.integers(*(np.searchsorted(recorded[rows], keys, side) for side in ("left", "right")))]
+        recorded = recorded[rows]
+        return rows[random.integers(recorded.searchsorted(keys, "left"), recorded.searchsorted(keys, "right"))]
 
     def _slopes(self, layout: int) -> Floats:
         """[feature, next real], by ridge regression."""
         cases = self._going[self._going.arrivals.layouts == layout]
         inputs = self.standardised(cases.starts)
         inputs -= inputs.mean(axis=0)
-        return np.linalg.solve(inputs.T @ inputs + _RIDGE * np.eye(inputs.shape[1]), inputs.T @ cases.arrivals.reals)
+        spread = inputs.T @ inputs + _RIDGE * np.eye(inputs.shape[1])
+        return np.linalg.solve(spread, inputs.T @ cases.arrivals.reals).astype(float)

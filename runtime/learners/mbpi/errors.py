@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from runtime.domains.foresight import StateRule
 from runtime.learners.mbpi.memory import Experience
-from runtime.learners.mbpi.model import Floats, Transitions
+from runtime.learners.mbpi.model import Floats, Integers, Transitions
 from runtime.learners.mbpi.models import Fitted
 
 # The sums. The squared errors of the rule's parts follow them.
@@ -43,15 +43,11 @@ def measure(fitted: Fitted, fresh: Transitions, rule: StateRule | None, random: 
     return sums
 
 
-def report(
-    experience: Experience, sums: Floats, parts: tuple[str, ...], name: Callable[[int], str]
-) -> list[dict[str, Any]]:
+def report(counts: Integers, sums: Floats, parts: tuple[str, ...], labels: Mapping[int, str]) -> list[dict[str, Any]]:
     """A row for each choice, the most frequent first. Leaves that read alike, as in two callers, share one."""
-    recorded = experience.recorded()
-    leaves, firsts, counts = np.unique(recorded["leaf"], return_index=True, return_counts=True)
     totals: defaultdict[str, Any] = defaultdict(float)
-    for leaf, first, count in zip(leaves, recorded[firsts], counts, strict=True):
-        totals[_label(experience, first["start"], first["pick"], name)] += np.append(count, sums[leaf])
+    for leaf, label in sorted(labels.items()):
+        totals[label] += np.append(counts[leaf], sums[leaf])
     rows = [_row(label, int(total[0]), total[1:].tolist(), parts) for label, total in totals.items()]
     return sorted(rows, key=lambda row: -row["recorded"])
 
@@ -76,7 +72,7 @@ def _row(label: str, recorded: int, sums: list[float], parts: tuple[str, ...]) -
     }
 
 
-def _label(experience: Experience, visit: int, pick: int, name: Callable[[int], str]) -> str:
+def label_of(experience: Experience, visit: int, pick: int, name: Callable[[int], str]) -> str:
     """The chain of alternatives of each thread that chooses."""
     stage, chains = experience.sites.stage, []
     for number in experience.sites.menus_at(experience.visits[visit].site):

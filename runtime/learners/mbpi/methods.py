@@ -124,6 +124,7 @@ class Modelling(Recording):
     def __init__(self, options: Modelled, environment: Environment) -> None:
         super().__init__(options, environment)
         self.models = Models(options, self.mind, self.rule)
+        self._labels: dict[int, str] = {}
         self._parts = self.rule.parts if self.rule else ()
         self.memory.errors = np.zeros((0, errors.SUMS + len(self._parts)))
 
@@ -132,7 +133,12 @@ class Modelling(Recording):
         sums, random = self.memory.errors.copy(), np.random.default_rng(0)
         for leaf in self._with_news():
             sums[leaf] += self._errors(leaf, random)
-        return errors.report(self.memory.experience, sums, self._parts, name)
+        experience = self.memory.experience
+        recorded = experience.recorded()
+        for leaf, row in zip(*np.unique(recorded["leaf"], return_index=True), strict=True):
+            if leaf not in self._labels:
+                self._labels[leaf] = errors.label_of(experience, recorded["start"][row], recorded["pick"][row], name)
+        return errors.report(np.bincount(recorded["leaf"]), sums, self._parts, self._labels)
 
     def _rule_of(self, environment: Environment) -> StateRule | None:
         return environment.state_rule() if isinstance(environment, Foreseeable) else None

@@ -32,7 +32,7 @@ def simulate(mind: Mind, models: Models, options: Mbpi, count: int, random: np.r
         levels.append({name: column[made] for name, column in (level | {"trajectory": trajectories}).items()})
         states, trajectories = arrivals[arrivals.sites >= 0], trajectories[arrivals.sites >= 0]
 
-    columns = {name: np.concatenate([level[name] for level in levels]) for name in levels[0]}
+    columns: dict[str, NDArray[Any]] = {name: np.concatenate([level[name] for level in levels]) for name in levels[0]}
     trajectories = columns.pop("trajectory")
     columns["rates"] *= options.alpha / np.bincount(trajectories, columns["rates"])[trajectories]
     order = np.argsort(trajectories, kind="stable")[:count]

@@ -15,7 +15,7 @@ from runtime.values.traces import credit, newest_value, remember
 ANY = -1
 """As a pick: one of the leaves that have been taken in these keys, at random. It stays so if there is none.
 
-Over reals, one that has been taken fewer than `enough` times is drawn less often in proportion, since its model is poor.
+Over reals, one that has been taken fewer than `enough` times is drawn less often, since its model is poor.
 """
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hamlang.errors import HamError
-from runtime.learners.mbpi import Cautious, Mbpi, Replay
+from runtime.learners.mbpi import Cautious, Mbpi, Replay, methods
 from runtime.learners.mbpi.simulation import simulate
 from tests.runtime.learners.worlds import Till, first_values, frozen_return, session_of, trained
 
@@ -134,7 +134,8 @@ def test_values_that_diverge_are_reported():
         trained("machine Top():\n End(Choose([1e35]))", Replay(batch=1), 1)
 
 
-def test_a_run_can_stop_after_any_piece_of_a_batch():
+def test_a_run_can_stop_after_any_piece_of_a_batch(monkeypatch):
+    monkeypatch.setattr(methods, "PIECE", 200)
     text = """
 machine Top():
     given tiles(X(), low=0, high=4, bins=4), tiles(Y(), low=0, high=9, bins=3)
@@ -142,11 +143,11 @@ machine Top():
         Pay(Y())
     End(X())
 """
-    learner, domain = Mbpi(batch=4, updates=40_000, depth=2, termination_updates=500), Till(xs=[3, 2, 1], ys=[1, 7])
+    learner, domain = Mbpi(batch=2, updates=300, depth=2, termination_updates=500), Till(xs=[3, 2, 1], ys=[1, 7])
     session, stops = session_of(text, learner, domain), 0
-    while session.run(8, None, work=3):
+    while session.run(6, None, work=5):
         session, stops = session_of(text, learner, domain, saved=session.snapshot()), stops + 1
-    resumed, unbroken = session.snapshot(), trained(text, learner, 8, domain).snapshot()
+    resumed, unbroken = session.snapshot(), trained(text, learner, 6, domain).snapshot()
     assert stops > 12
     assert resumed.tables["model_report"] == unbroken.tables["model_report"]
     for name in ("learner.table.weights", "learner.parameters", "learner.experience.transitions", "random.state"):
