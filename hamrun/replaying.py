@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hamlang.errors import HamError
 from hamrun.evaluation import frozen_setup, untrained
 from hamrun.record import Record
 from hamrun.reports.explanation import as_text
@@ -74,6 +75,8 @@ def watch(
     """The episode of `explain`, beside the one that the program plays with nothing learned."""
     from hamrun.reports.replay import pack, page
 
+    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise HamError(f"{out}: the name of a replay must end in .html")
     record = run if isinstance(run, Record) else read_run(Path(run))
     setup, notes = frozen_setup(record, overrides)
     artist: Artist | None = getattr(setup.environment, "artist", lambda: None)()

@@ -20,18 +20,18 @@ def shipped_programs() -> dict[str, Path]:
 
 
 def copy_programs(folder: str | Path, names: Iterable[str] = ()) -> list[Path]:
-    """Copies these programs, or all with the experiment files. Copies nothing if that would replace one that differs."""
+    """Copies these programs, or all with the studies. Copies nothing if that would replace a file that differs."""
     programs = shipped_programs()
     names = [name.removesuffix(".ham") for name in names]
-    originals = [] if names else [*programs.values(), *sorted(_folder().glob("*.toml"))]
-    for name in names:
+    files = [] if names else sorted(_folder().glob("*.toml"))
+    for name in names or programs:
         if name not in programs:
             raise HamError(f"there is no shipped program '{name}'{suggestion(name, programs)}")
-        for file in filter(Path.exists, (programs[name], programs[name].with_suffix(".py"))):  # and its own domain
-            copy, content = Path(folder, file.name), file.read_bytes()
-            if copy.exists() and copy.read_bytes() != content:
-                raise HamError(f"{copy}: already exists and differs from the shipped program; nothing was copied")
-            copies[copy] = content
+        files += filter(Path.exists, (programs[name], programs[name].with_suffix(".py")))  # and its own domain
+    copies = {Path(folder, file.name): file.read_bytes() for file in files}
+    for copy, content in copies.items():
+        if copy.exists() and copy.read_bytes() != content:
+            raise HamError(f"{copy}: already exists and differs from the shipped program; nothing was copied")
     Path(folder).mkdir(parents=True, exist_ok=True)
     for copy, content in copies.items():
         if not copy.exists():

@@ -174,7 +174,7 @@ class Session:
             "symbols": list(host.codec.symbols),
             "machine_states": [*map(to_json, host.states.stacks)],
             "episode": save_threads(host) if in_episode else None,
-            "short_circuits": bool(self.engine.short_circuit),
+            "rule_use": {"short_circuits": bool(self.engine.short_circuit), "effectors": self.environment.effectors},
             "model_report": self._batches and self._batches.report(self._spell),
         }
         return Snapshot(arrays, tables)

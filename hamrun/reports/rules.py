@@ -77,16 +77,17 @@ def as_text(rules: Sequence[Rule], sources: Mapping[str, str], everything: bool 
 
 def savings(record: Record) -> list[str]:
     """What the whole run owes to its rules. A transition is one effector's: a step, or a move from choice to choice."""
-    if not record.rules or not record.snapshot:
+    use = record.snapshot and record.snapshot.tables.get("rule_use")
+    if not record.rules or not use:
         return []
-    tables, internal = record.snapshot.tables, sum(rule.general.hits for rule in record.rules)
-    total = internal + record.steps * len(tables["shares"])
+    internal = sum(rule.general.hits for rule in record.rules)
+    total = internal + record.steps * use["effectors"]
     lines = [f"Internal transitions: {internal:,} of all {total:,} ({internal / total:.1%}); the others were steps."]
     pairs = len({(case.start, case.choice) for rule in record.rules for case in rule.cases})
     values = f"{counted(pairs, 'pair')} of machine state and alternative"
-    if tables.get("short_circuits"):
+    if use["short_circuits"]:
         lines += [f"Values that needed no learning: those of {values}, in every state where their rule holds."]
-    elif "short_circuits" in tables:
+    else:
         lines += [f"{record.settings.learner} uses no rules. hamq-int would skip learning the values of {values}."]
     return lines
 

@@ -76,8 +76,9 @@ def test_the_shipped_programs_are_listed_and_copied(cli):
     listing = cli("programs").stdout
     assert all(name in listing for name in ("keepaway ", "keepaway-authors", "taxi ", "taxi-authors"))
     copies = cli("programs --copy 'my programs'").stdout.splitlines()
-    assert len([copy for copy in copies if copy.endswith(".ham")]) == len(hamrun.shipped_programs())
-    assert cli(f"check {shlex.join(copies)}").stdout.count("no faults") == len(copies)
+    programs = [copy for copy in copies if copy.endswith(".ham")]
+    assert cli(f"check {shlex.join(programs)}").stdout.count("no faults") == len(hamrun.shipped_programs())
+    assert Path("my programs/keepaway-study.toml").exists()
 
 
 def test_copying_never_replaces_a_file(cli):
