@@ -31,6 +31,8 @@ NEW_EPISODE_SECONDS = 30.0
 
 
 def kernel(game: Keepaway) -> Kernel:
+    for function in (_survey, _decide, observe, sense):
+        _ = function.address  # compiles it now: once we are connected, the server would not wait for that
     match = _Match(game)
     return Kernel(
         World(game), match.reset, match.step, observe, sense, resumable=False, close=match.close, notes=match.notes
@@ -103,8 +105,6 @@ class _Match:
         return [f"rcssserver skipped {cycles}: it went on without our commands. Hold times include that time."]
 
     def _connect(self) -> Connection:
-        for function in (_survey, _decide, observe, sense):
-            _ = function.address  # compiles it, which the server would not wait for
         self._connection = server = Connection(self._game)
         self._scene = server.next_scene()
         benched = any(abs(player.position.imag) > HALF_PITCH for player in self._scene.players.values())

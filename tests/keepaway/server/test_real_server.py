@@ -88,7 +88,7 @@ def test_players_who_are_connected_keep_their_shirts(serving, port):
 
 
 def test_a_policy_learned_on_the_embedded_back_end_holds_on_the_server(serving, port):
-    run = hamrun.train(hamrun.shipped_programs()["keepaway-authors"], steps=400_000, seed=1)
+    run = hamrun.train(hamrun.shipped_programs()["keepaway-authors"], seed=1)
     embedded = run.evaluate(episodes=2000).mean_return
     with serving():
         real = run.evaluate(episodes=200, overrides={"domain.backend": "rcssserver", "domain.port": port}).mean_return
