@@ -230,11 +230,10 @@ class Host:
         raise too_many(chain, f"{language_limits.CHOICE_CHAIN} choices in a row with no action")
 
     def too_many_alternatives(self, thread: int, node: int) -> NoReturn:
-        message = f"this choice, with those that follow it before any action, has more than {language_limits.ALTERNATIVES:,} outcomes"
-        raise LimitError(
-            f"{message}; offer fewer, or use the learner hamq, which takes one choice at a time",
-            self._event(thread).instruction.place,
-        )
+        most = f"more than {language_limits.ALTERNATIVES:,} outcomes"
+        advice = "offer fewer, or use the learner hamq, which takes one choice at a time"
+        message = f"this choice, with those that follow it before any action, has {most}; {advice}"
+        raise LimitError(message, self._event(thread).instruction.place)
 
     def too_many_threads(self, thread: int, node: int) -> NoReturn:
         raise LimitError(

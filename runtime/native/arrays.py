@@ -48,7 +48,10 @@ class Sheet(Protocol[Record]):
 
 
 def dtype_of(record: type) -> np.dtype[Any]:
-    return np.dtype(list(get_type_hints(record).items()), align=True)
+    fields = get_type_hints(record)
+    if hidden := [name for name in fields if hasattr(np.record, name)]:
+        raise TypeError(f"{record.__name__} cannot have a field '{hidden[0]}': in Python, NumPy's own would hide it")
+    return np.dtype(list(fields.items()), align=True)
 
 
 def array_of(hint: Any) -> Array | None:

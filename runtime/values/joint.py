@@ -149,6 +149,7 @@ def _place(values: JointValues, decision: Decision, plan: Plan, joint_leaf: int)
     begin(columns.numbers)
     push(columns.numbers, values.agent)
     begin(scratch)
+    ranked = True
     for runner in range(values.first, values.end):
         item = leaf_item(decision, runner, leaf_of(values, decision, joint_leaf, runner))
         key, is_neighbour = item.option, values.slot != WHOLE and runner > values.first
@@ -159,9 +160,9 @@ def _place(values: JointValues, decision: Decision, plan: Plan, joint_leaf: int)
             if values.slot >= slice_count(values.slices, key):
                 return
             piece = slice_of(values.slices, key, values.slot)
-            key = piece.key
+            key, ranked = piece.key, values.slices.ranked or piece.sees_state
             push(scratch, piece.part_end << 1 | piece.first_part)
-        push(columns.numbers, key << 20 | decision.runners[runner].rank)
+        push(columns.numbers, key << 20 | decision.runners[runner].rank * ranked)
     views, fresh_column = intern(scratch), columns.numbers.count
     column = intern(columns.numbers)
     if column == fresh_column:

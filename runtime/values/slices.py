@@ -35,6 +35,7 @@ class Slices(Struct):
     rows: Rows[Slice]
     starts: Ints  # [option], and one more
     count: int
+    ranked: bool  # a thread's rank is part of every key, and not just of those that see the whole state
 
     def __init__(self) -> None:
         super().__init__(starts=[0])
@@ -54,7 +55,7 @@ class Slices(Struct):
         self.starts[self.count] = end
 
     def of_alternative(self, stack: Stack, frames: Stack, alternative: Value) -> list[Slice]:
-        """Qc, and then Qr unless the alternative is over at once. Stacks that have these `frames` in common share them."""
+        """Qc, then Qr unless the alternative is over at once. All stacks with these `frames` share them."""
         here, sees_state = level(stack), abstraction(stack).during is None
         chooser, deed = (sees_state, state_key(frames), identity(alternative)), _deed(stack, alternative)
         completion = Slice(self.key("Qc", chooser), here, here + 1 if deed else ABOVE_ALL, 0, 1, sees_state)

@@ -18,7 +18,7 @@ _NONE = -1
 
 
 class Variable:
-    size: int
+    count: int  # of its values
     pick: int
     links: int  # the last that was made; `previous` leads through the others
     cost: float  # of eliminating it
@@ -30,7 +30,7 @@ class Factor:
     links: int  # a range of `links`
     links_end: int
     table: int  # where it starts in `numbers`
-    size: int
+    count: int  # of its entries
     consumer: int  # the variable whose elimination took it in
 
 
@@ -62,7 +62,7 @@ class Graph(Struct):
 
 @inlined
 def start(graph: Graph, variables: int) -> None:
-    """The caller then sets each variable's size."""
+    """The caller then sets each variable's count."""
     reserve(graph, "variables", variables)
     graph.variable_count, graph.factor_count, graph.link_count, graph.number_count = variables, 0, 0, 0
     for number in range(variables):
@@ -74,7 +74,7 @@ def add_factor(graph: Graph) -> int:
     """Follow with `link` for each variable, the fastest digit first, and then `add_table`."""
     reserve(graph, "factors", graph.factor_count + 1)
     factor = graph.factors[graph.factor_count]
-    factor.links, factor.links_end, factor.size, factor.consumer = graph.link_count, graph.link_count, 1, _NONE
+    factor.links, factor.links_end, factor.count, factor.consumer = graph.link_count, graph.link_count, 1, _NONE
     graph.factor_count += 1
     return graph.factor_count - 1
 
@@ -82,19 +82,24 @@ def add_factor(graph: Graph) -> int:
 @compiled
 def link(graph: Graph, number: int) -> None:
     variable, factor = graph.variables[number], graph.factors[graph.factor_count - 1]
-    if variable.size > 1:
+    if variable.count > 1:
         reserve(graph, "links", graph.link_count + 1)
         new = graph.links[graph.link_count]
-        new.factor, new.variable, new.stride, new.previous = graph.factor_count - 1, number, factor.size, variable.links
+        new.factor, new.variable, new.stride, new.previous = (
+            graph.factor_count - 1,
+            number,
+            factor.count,
+            variable.links,
+        )
         variable.links = graph.link_count
         graph.link_count = factor.links_end = graph.link_count + 1
-        factor.size *= variable.size
+        factor.count *= variable.count
 
 
 @inlined
 def add_table(graph: Graph) -> int:
     factor = graph.factors[graph.factor_count - 1]
-    factor.table = zeros(graph, factor.size)
+    factor.table = zeros(graph, factor.count)
     return factor.table
 
 
@@ -158,13 +163,13 @@ def maximise(graph: Graph, random: Stream) -> int:
                 cheapest = at
         number, graph.order[cheapest] = graph.order[cheapest], graph.order[done]
         graph.order[done] = number
-        if graph.variables[number].cost > graph.widest and graph.variables[number].cost > graph.variables[number].size:
+        if graph.variables[number].cost > graph.widest and graph.variables[number].cost > graph.variables[number].count:
             _max_plus(graph, random, given)
             return False
         _eliminate(graph, number)
     for done in range(count - 1, -1, -1):
         number = graph.order[done]
-        pick_best(graph, random, number, number, graph.factor_count, 0, graph.variables[number].size)
+        pick_best(graph, random, number, number, graph.factor_count, 0, graph.variables[number].count)
     return True
 
 
@@ -173,14 +178,14 @@ def _price(graph: Graph, number: int) -> int:
     """Lists in `scope` the variables that share a factor with this one, and returns how many there are."""
     variable, found = graph.variables[number], 0
     graph.stamp += 1
-    variable.stamp, variable.cost, at = graph.stamp, variable.size, variable.links
+    variable.stamp, variable.cost, at = graph.stamp, variable.count, variable.links
     while at != _NONE:
         factor = graph.factors[graph.links[at].factor]
         for each in range(factor.links, factor.links_end if factor.consumer == _NONE else factor.links):
             other = graph.variables[graph.links[each].variable]
             if other.stamp != graph.stamp:
                 other.stamp, graph.scope[found] = graph.stamp, graph.links[each].variable
-                variable.cost *= other.size
+                variable.cost *= other.count
                 found += 1
         at = graph.links[at].previous
     return found
@@ -201,10 +206,10 @@ def _eliminate(graph: Graph, number: int) -> None:
     for at in range(neighbours):
         link(graph, graph.scope[at])
     table = add_table(graph)
-    for entry_number in range(graph.factors[new].size):
+    for entry_number in range(graph.factors[new].count):
         _set_picks(graph, new, entry_number)
         best = -math.inf
-        for value in range(variable.size):
+        for value in range(variable.count):
             variable.pick = value
             best = max(best, local_sum(graph, number, number, new))
         graph.numbers[table + entry_number] = best
@@ -216,7 +221,7 @@ def _eliminate(graph: Graph, number: int) -> None:
 def _set_picks(graph: Graph, factor: int, at: int) -> None:
     for each in range(graph.factors[factor].links, graph.factors[factor].links_end):
         variable = graph.variables[graph.links[each].variable]
-        variable.pick = at // graph.links[each].stride % variable.size
+        variable.pick = at // graph.links[each].stride % variable.count
 
 
 @compiled
@@ -225,20 +230,20 @@ def _max_plus(graph: Graph, random: Stream, factors: int) -> None:
     count, best = graph.variable_count, -math.inf
     reserve(graph, "best", count)
     for number in range(count):
-        graph.variables[number].beliefs = zeros(graph, graph.variables[number].size)
+        graph.variables[number].beliefs = zeros(graph, graph.variables[number].count)
     for each in range(graph.factors[factors - 1].links_end):  # The message, and room for the next.
-        graph.links[each].messages = zeros(graph, 2 * graph.variables[graph.links[each].variable].size)
+        graph.links[each].messages = zeros(graph, 2 * graph.variables[graph.links[each].variable].count)
     for _ in range(MAX_PLUS_ROUNDS):
         for factor in range(factors):
             _send_messages(graph, factor)
         for number in range(count):
             variable = graph.variables[number]
             variable.pick = 0
-            for value in range(variable.size):
+            for value in range(variable.count):
                 if graph.numbers[variable.beliefs + value] > graph.numbers[variable.beliefs + variable.pick]:
                     variable.pick = value
         for number in range(count):
-            pick_best(graph, random, number, _NONE, factors, 0, graph.variables[number].size)
+            pick_best(graph, random, number, _NONE, factors, 0, graph.variables[number].count)
         total = 0.0
         for factor in range(factors):
             total += graph.numbers[graph.factors[factor].table + position(graph, factor)]
@@ -255,22 +260,22 @@ def _send_messages(graph: Graph, number: int) -> None:
     """Tells each of a factor's variables the best that the rest can do for each of its values."""
     factor, numbers = graph.factors[number], graph.numbers
     for each in range(factor.links, factor.links_end):
-        size = graph.variables[graph.links[each].variable].size
+        size = graph.variables[graph.links[each].variable].count
         for value in range(size):
             numbers[graph.links[each].messages + size + value] = -math.inf
-    for at in range(factor.size):
+    for at in range(factor.count):
         _set_picks(graph, number, at)
         total = numbers[factor.table + at]
         for each in range(factor.links, factor.links_end):
             total += _from_variable(graph, each)
         for each in range(factor.links, factor.links_end):
             variable = graph.variables[graph.links[each].variable]
-            fresh = graph.links[each].messages + variable.size + variable.pick
+            fresh = graph.links[each].messages + variable.count + variable.pick
             numbers[fresh] = max(numbers[fresh], total - _from_variable(graph, each))
     for each in range(factor.links, factor.links_end):
         variable, messages = graph.variables[graph.links[each].variable], graph.links[each].messages
-        for value in range(variable.size):  # Less the first, or they would grow round every cycle.
-            message = numbers[messages + variable.size + value] - numbers[messages + variable.size]
+        for value in range(variable.count):  # Less the first, or they would grow round every cycle.
+            message = numbers[messages + variable.count + value] - numbers[messages + variable.count]
             numbers[variable.beliefs + value] += message - numbers[messages + value]
             numbers[messages + value] = message
 

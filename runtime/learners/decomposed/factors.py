@@ -21,7 +21,7 @@ def weigh(state: State, decision: Decision) -> int:
     coordination.start(graph, runners)
     reserve(state, "components", runners)
     for runner in range(runners):
-        graph.variables[runner].size, state.components[runner].effectors = leaf_count(decision, runner), 0
+        graph.variables[runner].count, state.components[runner].effectors = leaf_count(decision, runner), 0
     for runner in decision.runner_of:
         if runner >= 0:
             state.components[runner].effectors += 1
@@ -46,11 +46,11 @@ def _seat_neighbours(state: State, decision: Decision, runner: int, first: int) 
         for slot in range(slice_count(state.values.slices, option)):
             sees_state |= slice_of(state.values.slices, option, slot).sees_state
     # The whole state says nothing of which thread is looking at it, so the rank must.
-    ranked = state.ranked or sees_state
+    ranked = state.values.slices.ranked or sees_state
     _seat(state, decision, runner, runner, ranked)
     if state.neighbours == ALL:
         for other in range(decision.runner_count):
-            _seat(state, decision, runner, other, True)
+            _seat(state, decision, runner, other, ranked)
     elif state.neighbours == NAMED:
         for view in range(decision.runners[runner].first_view, decision.runners[runner].view_end):
             part = decision.parts[decision.view_parts[decision.view_starts[view]]]
@@ -88,7 +88,7 @@ def _read(state: State, decision: Decision, runner: int) -> bool:
         if not plan_slot(state, decision, runner, slot):
             return False
         if not size:
-            size, total = graph.factors[runner].size, coordination.add_table(graph)
+            size, total = graph.factors[runner].count, coordination.add_table(graph)
             component.values = coordination.zeros(graph, size * component.slots)
         for leaf in range(size):
             values.q[leaf] = 0.0
@@ -106,7 +106,7 @@ def _anchor_untried(state: State, runner: int, leaves: int) -> None:
     """As `picking` does, for each combination of the neighbours' leaves. Qc takes up the difference."""
     numbers, values, factor = state.graph.numbers, state.values, state.graph.factors[runner]
     cells = values.plans[values.plan].cells
-    for first in range(0, factor.size, leaves):
+    for first in range(0, factor.count, leaves):
         fewest, anchor = values.cells[cells + first].departures, -math.inf
         for leaf in range(first, first + leaves):
             departures = values.cells[cells + leaf].departures

@@ -40,13 +40,13 @@ def policy(options: Decomposed, environment: Environment) -> Policy:
         values=JointValues(memory.table, memory.columns),
         graph=Graph(widest=coordination.WIDEST),
         share=options.share,
-        ranked=environment.ranks_effectors,
         neighbours=("named", "all", "none").index(options.neighbours),
         weigh=factors.weigh.address,
         maximise=coordination.maximise.address,
         learn=update.learn.address,
         await_outcome=update.await_outcome.address,
     )
+    state.values.slices.ranked = environment.ranks_effectors
     return Policy(state, decide, memory, estimates=estimates, meet_option=partial(_cut, state.values.slices))
 
 
@@ -132,7 +132,7 @@ def _hand_over(state: State, decision: Decision) -> None:
             for other in range(decision.runner_count):
                 variable, held = graph.variables[other], local_sum(graph, other, _ALL_FACTORS, decision.runner_count)
                 for each in range(
-                    variable.size if decision.runners[other].group == decision.runners[runner].group else 0
+                    variable.count if decision.runners[other].group == decision.runners[runner].group else 0
                 ):
                     variable.pick = each
                     loss = held - local_sum(graph, other, _ALL_FACTORS, decision.runner_count)
@@ -153,7 +153,7 @@ def estimates(state: State, decision: Decision, runner: int) -> list[Estimate]:
         for slot in range(slice_count(slices, option)):
             piece = slice_of(slices, option, slot)
             name = "Qc" if slot == 0 else "Qe" if piece.part_end == EVERY_PART else "Qr"
-            parts[name] += graph.numbers[component.values + slot * graph.factors[runner].size + at] + initial * (
+            parts[name] += graph.numbers[component.values + slot * graph.factors[runner].count + at] + initial * (
                 piece.level == 0
             )
         if team > 1:

@@ -48,7 +48,6 @@ class State(Struct):
     values: JointValues
     graph: Graph
     share: bool
-    ranked: bool
     neighbours: int
     # Addresses, as the engine calls its larger functions.
     weigh: int

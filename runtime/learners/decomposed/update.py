@@ -90,7 +90,7 @@ def _add_outcome(state: State, decision: Decision, agent: int, effector: int, we
     _add(state, 0, weight * state.rates.initial_q / len(decision.floors))
     option, at = leaf_item(decision, runner, graph.variables[runner].pick).option, position(graph, runner)
     for slot in range(slice_count(state.values.slices, option)):
-        value = graph.numbers[component.values + slot * graph.factors[runner].size + at] / component.effectors
+        value = graph.numbers[component.values + slot * graph.factors[runner].count + at] / component.effectors
         _add(state, min(floor, slice_of(state.values.slices, option, slot).level), weight * value)
 
 

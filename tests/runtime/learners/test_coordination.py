@@ -20,7 +20,7 @@ class Layout(Struct):
 def lay_out(graph: Graph, layout: Layout) -> int:
     start(graph, len(layout.sizes))
     for number in range(len(layout.sizes)):
-        graph.variables[number].size = layout.sizes[number]
+        graph.variables[number].count = layout.sizes[number]
     for at in range(len(layout.scopes)):
         if at == 0 or layout.scopes[at - 1] < 0:
             add_factor(graph)

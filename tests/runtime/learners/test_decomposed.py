@@ -106,7 +106,16 @@ def test_calls_share_what_they_learn_only_if_given_says_that_they_may(given, sha
 
 
 def test_an_until_ends_the_abandoned_machines_parts():
-    text = "machine Top():\n until Time() == 2:\n  Loop()\n End(5)\nmachine Loop():\n given Time()\n while True:\n  Pay(Choose([1]))"
+    text = """
+machine Top():
+    until Time() == 2:
+        Loop()
+    End(5)
+machine Loop():
+    given Time()
+    while True:
+        Pay(Choose([1]))
+"""
     learner = Decomposed(alpha=0.5)
     assert parts(first_estimates(text, learner, trained(text, learner, 300))[1,]) == [0, 2, 5]
 
@@ -172,11 +181,11 @@ def test_named_neighbours_let_a_ring_of_threads_agree():
     assert frozen_return(text, learner, trained(text, learner, 400, Rendezvous(effectors=3)), episodes=20) == 9
 
 
-@pytest.mark.parametrize(("share", "values"), [(True, 3), (False, 90)])
+@pytest.mark.parametrize(("share", "values"), [(True, 3 + 90), (False, 90 + 90)])
 def test_threads_that_run_the_same_code_share_their_values(share, values):
     learner = Decomposed(share=share)
     session = trained(BIDS.format(""), learner, 5, Till(effectors=30))
-    assert session.policy.memory.columns.numbers.count == 2 * values  # Qc, and Qe for the one caller
+    assert session.policy.memory.columns.numbers.count == values  # Qc; and Qe, which sees the whole state
 
 
 def test_a_team_too_large_to_weigh_jointly_is_no_trouble():
