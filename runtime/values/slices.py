@@ -9,8 +9,7 @@ from typing import NamedTuple
 from hamlang.machine import instructions as ins
 from hamlang.machine.abstraction import abstraction
 from hamlang.machine.interpreter import level
-from hamlang.machine.stacks import Stack, calls, identity, state_key
-from hamlang.machine.terms import Unknown, fold
+from hamlang.machine.stacks import Stack, identity, state_key
 from hamlang.values import Value
 from runtime.learners.decision import TOP_LEVEL, Decision
 from runtime.native import Ints, Rows, Struct, inlined
@@ -57,16 +56,14 @@ class Slices(Struct):
     def of_alternative(self, stack: Stack, frames: Stack, alternative: Value) -> list[Slice]:
         """Qc, then Qr unless the alternative is over at once. All stacks with these `frames` share them."""
         here, sees_state = level(stack), abstraction(stack).during is None
-        chooser, deed = (sees_state, state_key(frames), identity(alternative)), _deed(stack, alternative)
+        chooser, deed = (sees_state, state_key(frames), identity(alternative)), deed_of(stack, alternative)
         completion = Slice(self.key("Qc", chooser), here, here + 1 if deed else ABOVE_ALL, 0, 1, sees_state)
         if not deed:
             return [completion]
-        # In one state of a team, what an action pays may still depend on what the others are doing.
-        earner = _sole_action(stack, deed) if sees_state and len(calls(stack)) == len(stack) else None
-        return [completion, Slice(self.key("Qr", earner or chooser), here + 1, ABOVE_ALL, 0, 1, sees_state)]
+        return [completion, Slice(self.key("Qr", chooser), here + 1, ABOVE_ALL, 0, 1, sees_state)]
 
 
-def _deed(stack: Stack, alternative: Value) -> list[ins.Instruction]:
+def deed_of(stack: Stack, alternative: Value) -> list[ins.Instruction]:
     """An alternative's instructions, if it may take time."""
     choose, listing = stack[-1].instruction, stack[-1].code.instructions
     if not isinstance(choose, ins.Choose) or not choose.targets:
@@ -74,16 +71,6 @@ def _deed(stack: Stack, alternative: Value) -> list[ins.Instruction]:
     assert isinstance(alternative, int)
     deed = list(takewhile(lambda each: not isinstance(each, ins.Rejoin), listing[choose.targets[alternative].pc :]))
     return deed if any(isinstance(each, ins.Act | ins.Call | ins.Choose) for each in deed) else []
-
-
-def _sole_action(stack: Stack, deed: list[ins.Instruction]) -> Hashable:
-    """Qr of an action is its mean reward, whoever takes it."""
-    match deed:
-        case [ins.Act(action=action, terms=terms), ins.Assign()]:
-            arguments = [fold(term, stack[-1].values, None) for term in terms]
-            if not any(isinstance(argument, Unknown) for argument in arguments):
-                return action, *map(identity, arguments)
-    return None
 
 
 @inlined

@@ -14,7 +14,7 @@ WIDEST = 20_000
 """Entries in a table of variable elimination: its width is about 5 with 5 alternatives a thread, or 13 with 2."""
 MAX_PLUS_ROUNDS = 10
 
-_NONE = -1
+_NONE = EVERY_FACTOR = -1
 
 
 class Variable:

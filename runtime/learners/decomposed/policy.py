@@ -7,26 +7,22 @@ from functools import partial
 
 import numpy as np
 
-from hamlang.machine.abstraction import abstraction, can_end, own_frames
-from hamlang.machine.stacks import Stack, calls, identity, state_key
-from hamlang.values import Value
 from runtime.domains.contract import Environment
 from runtime.learners import decision as moments
-from runtime.learners.contract import Estimate, Policy
-from runtime.learners.decision import DIVERGED, DONE, TABLE_FULL, Decision, ancestor, leaf_count, leaf_item, may_exit
+from runtime.learners.contract import Policy
+from runtime.learners.decision import DIVERGED, DONE, TABLE_FULL, Decision, ancestor, leaf_item, may_exit
 from runtime.learners.decomposed import Decomposed, coordination, factors, update
-from runtime.learners.decomposed.coordination import Graph, local_sum, pick_best, position
+from runtime.learners.decomposed.coordination import EVERY_FACTOR, Graph, local_sum, pick_best
+from runtime.learners.decomposed.estimates import estimates
+from runtime.learners.decomposed.slicing import cut
 from runtime.learners.decomposed.state import Memory, State
 from runtime.learners.picking import random_child
 from runtime.learners.rates import Rates, epsilon_in
 from runtime.native import call, compiled, entry, inlined
 from runtime.native.random import uniform
-from runtime.values.joint import Columns, JointValues, read_all, visits_of
-from runtime.values.slices import EVERY_PART, Slice, Slices, slice_count, slice_of
+from runtime.values.joint import Columns, JointValues
 from runtime.values.table import Table, is_full
 from runtime.values.traces import Traces
-
-_ALL_FACTORS = -1
 
 
 def policy(options: Decomposed, environment: Environment) -> Policy:
@@ -47,21 +43,7 @@ def policy(options: Decomposed, environment: Environment) -> Policy:
         await_outcome=update.await_outcome.address,
     )
     state.values.slices.ranked = environment.ranks_effectors
-    return Policy(state, decide, memory, estimates=estimates, meet_option=partial(_cut, state.values.slices))
-
-
-def _cut(slices: Slices, stack: Stack, alternative: Value) -> None:
-    """Qc and Qr, then Qe in a slice for each caller. The lowest reaches down to level 0."""
-    pieces = slices.of_alternative(stack, own_frames(stack), alternative)
-    lines, starts = abstraction(stack), calls(stack)
-    first_part, lowest = int(lines.during not in lines.after), 0
-    for callers in reversed(range(1, len(starts))):
-        if not can_end(stack, starts[callers]):
-            break
-        key, lowest = slices.key("Qe", callers, state_key(stack), identity(alternative)), len(pieces)
-        pieces.append(Slice(key, 2 * callers, 2 * callers + 2, first_part, EVERY_PART, None in lines.after))
-    pieces[lowest] = pieces[lowest]._replace(level=0)
-    slices.add(pieces)
+    return Policy(state, decide, memory, estimates=estimates, meet_option=partial(cut, state.values.slices))
 
 
 @entry
@@ -112,7 +94,7 @@ def _explore(state: State, decision: Decision) -> bool:
                     random_child(decision, ancestor(decision, runner, graph.variables[runner].pick, depth))
                 ]
                 pick_best(
-                    graph, decision.random, runner, _ALL_FACTORS, decision.runner_count, item.first_leaf, item.leaf_end
+                    graph, decision.random, runner, EVERY_FACTOR, decision.runner_count, item.first_leaf, item.leaf_end
                 )
         explored |= graph.variables[runner].pick != before
     if explored:
@@ -130,47 +112,13 @@ def _hand_over(state: State, decision: Decision) -> None:
         if leaf_item(decision, runner, decision.runners[runner].pick).exits and not may_exit(decision, runner):
             least, member, leaf = math.inf, 0, 0
             for other in range(decision.runner_count):
-                variable, held = graph.variables[other], local_sum(graph, other, _ALL_FACTORS, decision.runner_count)
+                variable, held = graph.variables[other], local_sum(graph, other, EVERY_FACTOR, decision.runner_count)
                 for each in range(
                     variable.count if decision.runners[other].group == decision.runners[runner].group else 0
                 ):
                     variable.pick = each
-                    loss = held - local_sum(graph, other, _ALL_FACTORS, decision.runner_count)
+                    loss = held - local_sum(graph, other, EVERY_FACTOR, decision.runner_count)
                     if loss < least and not leaf_item(decision, other, each).exits:
                         least, member, leaf = loss, other, each
                 variable.pick = decision.runners[other].pick
             decision.runners[member].pick = graph.variables[member].pick = leaf
-
-
-def estimates(state: State, decision: Decision, runner: int) -> list[Estimate]:
-    graph, slices, component = state.graph, state.values.slices, state.components[runner]
-    held, found, team = graph.variables[runner].pick, [], decision.runner_count
-    initial = state.rates.initial_q * component.effectors / len(decision.floors)
-    for leaf in range(leaf_count(decision, runner)):
-        graph.variables[runner].pick = leaf
-        option, at = leaf_item(decision, runner, leaf).option, position(graph, runner)
-        parts = {"Qr": 0.0, "Qc": 0.0, "Qe": 0.0}
-        for slot in range(slice_count(slices, option)):
-            piece = slice_of(slices, option, slot)
-            name = "Qc" if slot == 0 else "Qe" if piece.part_end == EVERY_PART else "Qr"
-            parts[name] += graph.numbers[component.values + slot * graph.factors[runner].count + at] + initial * (
-                piece.level == 0
-            )
-        if team > 1:
-            others = (
-                graph.numbers[graph.factors[other].table + position(graph, other)]
-                for other in range(team)
-                if other != runner
-            )
-            parts["other threads"] = sum(others) + state.rates.initial_q - initial
-        named = tuple((name, float(value)) for name, value in parts.items())
-        found.append(Estimate(sum(value for _, value in named), _visits(state, decision, runner, int(at)), named))
-    graph.variables[runner].pick = held
-    return found
-
-
-@entry
-def _visits(state: State, decision: Decision, runner: int, at: int) -> int:
-    factors.plan_slot(state, decision, runner, 0)
-    read_all(state.values, decision)
-    return visits_of(state.values, at)

@@ -6,9 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from hamlang.machine.abstraction import abstraction, own_frames
-from hamlang.machine.stacks import Stack, calls
-from hamlang.values import Value
 from runtime.learners import decision as moments
 from runtime.learners.contract import Estimate, Policy
 from runtime.learners.decision import (
@@ -24,6 +21,7 @@ from runtime.learners.decision import (
     may_exit,
     view_of,
 )
+from runtime.learners.maxq.slicing import cut
 from runtime.learners.maxq.state import INNER_COMPLETION, REWARD, Memory, Open, State
 from runtime.learners.maxq.worth import appraise, block_of, is_inside, level_of
 from runtime.learners.picking import random_child
@@ -46,17 +44,7 @@ def policy(options: TemporalDifference, effectors: int, pseudo_reward: float | N
     memory = Memory(table=Table(), traces=Traces(effectors), opens=opens, counts=team, agents=team)
     state = State(rates=Rates(options), memory=memory, slices=Slices(), code=Code(), appraise=appraise.address)
     state.all_states, state.pseudo_reward = pseudo_reward is not None, pseudo_reward or 0.0
-    return Policy(state, decide, memory, estimates=estimates, meet_option=partial(_cut, state.slices))
-
-
-def _cut(slices: Slices, stack: Stack, alternative: Value) -> None:
-    """A machine that is greedy for itself does the same for every caller, unless an `until` of theirs can stop it."""
-    callers = calls(stack)[-1]
-    independent = abstraction(stack).during is None and not any(frame.instruction.guards for frame in stack[:callers])
-    completion, *reward = slices.of_alternative(
-        stack, stack[callers:] if independent else own_frames(stack), alternative
-    )
-    slices.add([completion, completion._replace(key=slices.key("inner", completion.key)), *reward])
+    return Policy(state, decide, memory, estimates=estimates, meet_option=partial(cut, state.slices))
 
 
 @entry
