@@ -17,7 +17,7 @@ _TALLIES = ("masked_actions", "masks_in_info")
 
 
 class Status:
-    size: int  # of its observation
+    numbers: int  # in its observation
     first_action: int
     action_count: int
     present: bool  # in the latest observations
@@ -58,7 +58,7 @@ def sense(board: Board, port: Port, sensor: int) -> int:
         return count
     else:
         at = 0 if sensor == OBS else int(port.arguments[0])
-        if at >= status.size:  # Another agent's observation is longer.
+        if at >= status.numbers:  # Another agent's observation is longer.
             return USE_SENSE_VALUE
         port.reading = board.values[port.effector, at]
     return 0
