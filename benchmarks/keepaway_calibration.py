@@ -8,7 +8,7 @@ The exit status is 1 if a hold time or a share of balls out is further off than 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from unittest.mock import patch
 
 import click
@@ -48,7 +48,7 @@ def measure(row: Row, episodes: int, seed: int = 0) -> tuple[hamrun.Evaluation, 
         kernel = embedded.kernel(game)
 
         def note_ball() -> None:
-            outs.append(not inside(kernel.state.position[BALL], game.size / 2))
+            outs.append(not inside(cast(World, kernel.state).position[BALL], game.size / 2))
 
         def reset(world: World, port: Port) -> int:
             note_ball()

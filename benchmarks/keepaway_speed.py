@@ -18,7 +18,7 @@ from runtime.native.random import Stream, below
 STEPS = 1_000_000
 
 
-@numba.njit
+@numba.njit  # type: ignore[untyped-decorator]
 def _play(world: Any, port: Any, reset: int, step: int, steps: int, off_the_ball: int) -> None:
     """Keepers hold or pass at random, the fastest intercepts, and the rest take the given action."""
     call(reset, world, port)
