@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -18,5 +19,6 @@ def command(run: Path, out: Path, **settings: Any) -> None:
 
     It is one HTML file, which works offline.
     """
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # Or pygame looks for a display, and complains.
     hamrun.watch(run, out, **settings)
     click.echo(out)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 import signal
+import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any
 
 from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from hamlang.errors import HamError
 from hamrun.studies.trial import Outcome, Trial, attempt
@@ -27,7 +29,7 @@ def on_this_machine(trials: Sequence[Trial], jobs: int) -> Outcomes:
     suspects = 0
     while waiting:
         batch = [next(iter(waiting))] if suspects else list(waiting)
-        pool = Parallel(jobs, return_as="generator_unordered", batch_size=1, initializer=_leave_ctrl_c_to_the_parent)
+        pool = Parallel(jobs, return_as="generator_unordered", batch_size=1, initializer=_prepare_worker)
         try:
             for number, outcome in pool(delayed(_numbered)(number, trials[number]) for number in batch):
                 yield waiting.pop(number), outcome
@@ -43,8 +45,9 @@ def _numbered(number: int, trial: Trial) -> tuple[int, Outcome]:
     return number, attempt(trial)
 
 
-def _leave_ctrl_c_to_the_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    tqdm.set_lock(threading.RLock())  # Its own lock is a semaphore, which a stopped worker would leak with a warning.
 
 
 def on_cluster(trials: Sequence[Trial], address: str) -> Outcomes:

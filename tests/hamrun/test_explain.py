@@ -88,7 +88,9 @@ def test_a_long_menu_lists_its_best_and_counts_the_rest():
     assert "... and 10 more" in text
 
 
-@pytest.mark.parametrize("program", ["taxi", "taxi-authors", "taxi-given", "taxi-maxq", "keepaway", "gather"])
+@pytest.mark.parametrize(
+    "program", ["taxi", "taxi-authors", "taxi-given", "taxi-maxq", "keepaway", "keepaway-mbpi", "gather"]
+)
 def test_the_episodes_are_those_that_eval_plays(program):
     run = hamrun.train(hamrun.shipped_programs()[program], steps=3000)
     traces = [hamrun.explain(run, seed=5, episode=episode).trace for episode in (1, 2)]

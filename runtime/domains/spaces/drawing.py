@@ -32,6 +32,8 @@ def artist(environment: SpacesEnvironment) -> Artist | None:
         environment.options = {**options, "render_mode": mode}
         try:
             with environment.sample() as env, blaming(f"resetting {environment.name}"):
+                if getattr(env, "render_mode", mode) != mode:  # The user's own object keeps the mode that it has.
+                    continue
                 env.reset(seed=0)
                 render(env)
         except HamError as fault:
