@@ -1,4 +1,4 @@
-"""A lift that empties a building at closing time. Each step costs 1 for everyone who is waiting or riding."""
+"""A lift that empties a building at closing time. Each step costs 1 for everyone who is not yet in the lobby."""
 
 from typing import Annotated
 
@@ -8,12 +8,13 @@ import hamrun
 class Lift(hamrun.Domain):
     max_steps = 200
 
-    def __init__(self, floors: int = 6, capacity: int = 4, people: int = 10, arrivals: float = 0.3) -> None:
-        self.floors, self.capacity, self.people, self.arrivals = floors, capacity, people, arrivals
+    def __init__(self, floors: int = 6, capacity: int = 4, people: int = 10) -> None:
+        self.floors, self.capacity, self.people = floors, capacity, people
 
     def reset(self, rng) -> None:
-        self.rng, self.floor, self.riders, self.waiting = rng, 0, 0, [0] * self.floors
-        self.working = self.people
+        self.floor, self.riders, self.waiting = 0, 0, [0] * self.floors
+        for floor in rng.integers(1, self.floors, self.people):
+            self.waiting[floor] += 1
 
     @hamrun.sensor
     def Floor(self) -> int:
@@ -24,9 +25,8 @@ class Lift(hamrun.Domain):
         return self.capacity - self.riders
 
     @hamrun.sensor
-    def Left(self) -> int:
-        """How many people are still upstairs."""
-        return self.working + sum(self.waiting)
+    def Upstairs(self) -> int:
+        return sum(self.waiting)
 
     @hamrun.sensor
     def Calls(self) -> list[int]:
@@ -34,20 +34,20 @@ class Lift(hamrun.Domain):
         return [floor for floor, people in enumerate(self.waiting) if people]
 
     @hamrun.action
-    def Move(self, way: Annotated[int, range(-1, 2)]) -> None:
+    def Move(self, way: Annotated[int, range(-1, 2)]) -> tuple[float, bool]:
         self.floor = min(max(self.floor + way, 0), self.floors - 1)
+        return self.outcome()
 
     @hamrun.action
-    def Open(self) -> None:
+    def Open(self) -> tuple[float, bool]:
         boarding = min(self.waiting[self.floor], self.Room())
         self.waiting[self.floor] -= boarding
         self.riders = self.riders + boarding if self.floor else 0
+        return self.outcome()
 
-    def tick(self) -> tuple[float, bool]:
-        if self.working and self.rng.random() < self.arrivals:
-            self.working -= 1
-            self.waiting[self.rng.integers(1, self.floors)] += 1
-        return -sum(self.waiting) - self.riders, self.Left() + self.riders == 0
+    def outcome(self) -> tuple[float, bool]:
+        inside = self.Upstairs() + self.riders
+        return -inside, inside == 0
 
     def draw(self) -> str:
         car = f"[{'o' * self.riders:{self.capacity}}]"

@@ -78,6 +78,7 @@ def set_up(
     given = {key: as_value(key, value) for key, value in (overrides or {}).items()}
     builder = _Builder(program, given, defaults or {})
     environment = builder.domain(env)
+    builder.defaults = {**getattr(environment, "learner_defaults", {}), **builder.defaults}
     learner = learner or (program.learner.name if program.learner else DEFAULT_LEARNER)
     built_learner = builder.learner(learner)
     checked = environment and builder.check(environment)

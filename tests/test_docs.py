@@ -2,10 +2,10 @@
 
 - A `ham` block is checked and trained. A first line such as `# lift.ham` names its file for the blocks after it, and
   a block with no `domain` line is only saved, to be imported.
-- A `python` block is executed.
+- A `python` block is executed. With a first line such as `# shop.py`, it is saved under that name too.
 - In a `console` block, each line `$ hamrun ...` must succeed, up to any pipe.
 
-Examples that name rcssserver need that server, and are left out.
+Examples that name rcssserver or sb3_contrib need those, and are left out.
 """
 
 import re
@@ -71,7 +71,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch, short_budgets):
             run_ham(text)
         elif language == "console":
             run_console(text)
-        elif language == "python" and "rcssserver" not in text:
+        elif language == "python" and not re.search("rcssserver|sb3_contrib", text):
+            if named := re.match(r"# (\S+\.py)\b", text):
+                Path(named[1]).write_text(text, encoding="utf-8")
             exec(compile(text, page.name, "exec"), namespace)
 
 

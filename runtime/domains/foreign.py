@@ -15,6 +15,9 @@ from hamlang.errors import HamError, Place, Source
 _OURS = tuple(str(Path(__file__).parents[2] / package / "_")[:-1] for package in ("hamlang", "hamrun", "runtime"))
 _LIBRARIES = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
 
+LEARNER_DEFAULTS = {"learner.epsilon": 0.1}
+"""The learners' own 0.01 suits costs, where untried choices look best. A problem of the user's may pay only rewards."""
+
 
 class DomainError(HamError):
     """A fault in a running domain. With an `effector`, the session locates it where that one's thread stands."""

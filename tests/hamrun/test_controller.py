@@ -31,12 +31,12 @@ def test_a_gymnasium_loop_gets_the_returns_of_evaluate(tmp_path, example, name):
     assert (total / 6, steps / 6) == pytest.approx((evaluation.mean_return, evaluation.mean_steps))
 
 
-@pytest.mark.parametrize("make", [Shifts, simple_spread_v4.parallel_env])
+@pytest.mark.parametrize("make", [Shifts, lambda: simple_spread_v4.parallel_env(N=2)])
 @pytest.mark.parametrize("tell_agents", [False, True])
 def test_a_pettingzoo_loop_gets_the_returns_of_evaluate(tmp_path, make, tell_agents):
     env = make()
     path = program(tmp_path, FLAT_TEAM, "pettingzoo()") if make is Shifts else hamrun.shipped_programs()["spread"]
-    run, seeds = hamrun.train(path, env=env, episodes=4), noting_seeds(env)
+    run, seeds = hamrun.train(path, env=lambda **options: env, episodes=4), noting_seeds(env)
     evaluation, controller, total = run.evaluate(3), run.controller(), 0
     for seed in list(seeds):
         observations, infos = env.reset(seed=seed)

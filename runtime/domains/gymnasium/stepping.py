@@ -13,6 +13,7 @@ from runtime.domains.episode_seeds import next_seed
 from runtime.domains.foreign import blame
 from runtime.domains.kernel import GOES_ON, TERMINATED, TRUNCATED, Kernel, Port
 from runtime.domains.spaces.environment import SpacesEnvironment
+from runtime.domains.spaces.observations import MASK
 from runtime.domains.spaces.seats import Seating
 
 
@@ -22,7 +23,7 @@ def kernel(environment: SpacesEnvironment) -> Kernel:
     seeded_reset, env_step = _seeded_reset(env), env.step
     row, numbers, flags, shape = seat.row, seat.row.data, seat.mask.data, seat.layout.plain_shape
     plain_actions = seat.controls.discrete and seat.controls.ranges[0].start == 0
-    arguments = numbers
+    arguments, mask, mask_shape = numbers, seat.mask, None if seat.layout.has_mask else seat.mask.shape
 
     def reset(table: Seating, port: Port) -> int:
         nonlocal arguments
@@ -35,7 +36,7 @@ def kernel(environment: SpacesEnvironment) -> Kernel:
         return 0
 
     def step(table: Seating, port: Port) -> int:
-        """The usual cases of `Seat.action` and `Seat.write` are written out here, and all others go to those."""
+        """The usual cases of the seat's methods are written out here, and all others go to those."""
         try:
             usual = plain_actions and flags[action := int(arguments[0])]
             observation, port.reward, terminated, truncated, info = env_step(action if usual else seat.action(port))
@@ -47,7 +48,9 @@ def kernel(environment: SpacesEnvironment) -> Kernel:
                     seat.write(observation)
             else:
                 seat.write(observation)
-            if info or seat.masked or shape is None:
+            if seat.masked and type(given := info.get(MASK)) is ndarray and given.shape == mask_shape:
+                mask[...] = given
+            elif info or seat.masked or shape is None:
                 seat.post_mask(observation, info)
         except Exception as exception:
             fault = blame(exception, f"stepping {environment.name}", 0)

@@ -12,7 +12,7 @@ from hamlang.values import Named, Value
 from hamlang.vocabulary import Action, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
-from runtime.domains.foreign import blaming
+from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.python import Domain
 from runtime.domains.python.calls import Call, calls_of, is_real
 from runtime.limits import THREADS
@@ -32,6 +32,8 @@ def options_of(domain: type[Domain]) -> Options:
 
 
 class PythonEnvironment(Environment):
+    learner_defaults = LEARNER_DEFAULTS
+
     def __init__(self, domain: type[Domain], /, **options: Any) -> None:
         self.domain, self._options, self.name = domain, options, domain.__name__
         limit = None if "max_steps" in Options(domain).declared else options.pop("max_steps", None)

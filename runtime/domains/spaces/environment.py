@@ -16,7 +16,7 @@ from hamlang.values import Value, show
 from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
-from runtime.domains.foreign import blaming
+from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.spaces.actions import Controls
 from runtime.domains.spaces.observations import Layout, Leaf
 
@@ -54,6 +54,7 @@ class _Part(Parameter):
 class SpacesEnvironment(Environment):
     """`source` is an environment object, or a function that makes one."""
 
+    learner_defaults = LEARNER_DEFAULTS
     team: bool
     """Whether observations and actions come as dicts by agent."""
     source_option: str

@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,7 @@ from keepaway import Keepaway
 from runtime.domains.gather import Gather
 from runtime.domains.gymnasium import Gymnasium
 from runtime.domains.pettingzoo import PettingZoo
+from runtime.domains.python.environment import PythonEnvironment
 from runtime.domains.python.loading import load_domain
 from runtime.domains.taxi import Taxi
 
@@ -107,6 +109,16 @@ class Leaky(Walk):
         self.place = state
 
 
+class Boastful(PythonEnvironment):
+    def __init__(self):
+        super().__init__(Walk)
+
+    def open(self):
+        kernel = super().open()
+        kernel.state.environment.start(kernel.state.domain, 0)
+        return replace(kernel, resumable=True)
+
+
 @pytest.mark.parametrize(
     ("broken", "test"),
     [
@@ -115,6 +127,7 @@ class Leaky(Walk):
         (Shared, "test_copies_share_no_state"),
         (Fidgety, "test_sensors_change_nothing"),
         (Infinite, "test_steps_report_sound_outcomes"),
+        (Boastful, "test_a_saved_state_goes_on_alike"),
         (Clash, "test_names_are_distinct"),
         (Leaky, "test_exact_probabilities_sum_to_one"),
     ],

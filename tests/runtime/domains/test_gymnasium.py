@@ -201,12 +201,23 @@ def test_seeds_reproduce_and_resuming_between_episodes_is_exact(tmp_path, env):
     assert resumed.notes == whole.notes != ()
 
 
+def test_an_own_problem_explores_more_unless_told_otherwise(train):
+    assert train(FLAT, Scripted).settings.options["learner.epsilon"] == 0.1
+    assert train(FLAT, Scripted, "gymnasium()\nlearner hamq(epsilon=0.02)").settings.options["learner.epsilon"] == 0.02
+
+
 def test_a_run_on_a_supplied_environment_asks_for_it_again(tmp_path):
     path = program(tmp_path, FLAT, 'gymnasium(id="Taxi-v4")')
     hamrun.train(path, env=Scripted, episodes=2, out=tmp_path / "run")
     assert hamrun.load(tmp_path / "run", env=Scripted()).evaluate(2).mean_steps == 1
     with pytest.raises(HamError, match="unless Python supplies env="):
         hamrun.load(tmp_path / "run").evaluate(2)
+
+
+def test_checking_the_examples_loads_no_compiler():
+    paths = [str(hamrun.shipped_programs()[name]) for name in ("acrobot", "spread", "lift")]
+    code = f"import sys, hamrun; assert not any(map(hamrun.check, {paths})); assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("package", ["gymnasium", "pettingzoo"])

@@ -7,7 +7,7 @@ from hamrun import HamError
 from tests.own_problems import FLAT, Scripted, program
 
 
-def value_iteration(name, gamma):
+def value_iteration(name, gamma, policy=None):
     lake = gymnasium.make(name).unwrapped
     chances, rewards = np.zeros((len(lake.P), len(lake.P[0]), len(lake.P))), np.zeros((len(lake.P), len(lake.P[0])))
     for state, actions in lake.P.items():
@@ -17,7 +17,8 @@ def value_iteration(name, gamma):
                 rewards[state, action] += chance * reward
     values, earlier = np.zeros(len(rewards)), np.inf
     while np.abs(values - earlier).max() > 1e-12:
-        values, earlier = (rewards + gamma * chances @ values).max(axis=1), values
+        q = rewards + gamma * chances @ values
+        values, earlier = q.max(axis=1) if policy is None else q[range(len(q)), policy], values
     return lake.initial_state_distrib @ values
 
 
@@ -28,6 +29,15 @@ def test_solve_equals_value_iteration(tmp_path, name, gamma):
     solution = hamrun.solve(program(tmp_path, FLAT, f'gymnasium(id="{name}")'), overrides={"learner.gamma": gamma})
     expected = pytest.approx(value_iteration(name, gamma), abs=1e-6)
     assert solution.optimal_return == expected and solution.flat_optimal_return == expected
+
+
+def test_training_reaches_the_solved_value(tmp_path):
+    domain = (
+        'gymnasium(id="FrozenLake8x8-v1")\nlearner hamq-int(gamma=0.99, initial_q=1, alpha=0.5, alpha_halflife=300)'
+    )
+    controller = hamrun.train(program(tmp_path, FLAT, domain), steps=400_000).controller()
+    policy = [controller.act(state) for state in range(64)]
+    assert value_iteration("FrozenLake8x8-v1", 0.99, policy) > 0.97 * value_iteration("FrozenLake8x8-v1", 0.99)
 
 
 class Tabled(Scripted):

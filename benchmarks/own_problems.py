@@ -1,0 +1,65 @@
+"""What structure buys: each example beside random choice and the flat one-choice program, with default settings.
+
+    python benchmarks/own_problems.py [NAME ...]
+
+Each figure is the mean frozen return over the seeds, with its 95% interval. Problems with no example are run flat.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+import hamrun
+
+SEEDS = range(100, 105)
+ACT = "while True:\n        Act(Choose(Actions()))"
+SPREAD = (
+    "given tiles(Obs(0), Obs(1), low=-2, high=2, bins=4), "
+    + ", ".join(f"tiles(Obs({at}), Obs({at + 1}), low=-2, high=2, bins=8)" for at in (4, 6))
+    + "\n    parallel agent in Effectors():\n        while True:\n            Act(Choose(Actions()))"
+)
+LIFT = Path(hamrun.shipped_programs()["lift"]).with_suffix(".py").as_posix()
+# The flat program's domain and body, the steps of training, and the episodes of evaluation.
+PROBLEMS = {
+    "frozen-lake": ('gymnasium(id="FrozenLake8x8-v1")', ACT, 50_000, 200),
+    "acrobot": ('gymnasium(id="Acrobot-v1")', ACT, 50_000, 20),
+    "spread": (
+        'pettingzoo(env="mpe2.simple_spread_v4", N=2)\nlearner hamq-int(team="independent")',
+        SPREAD,
+        15_000,
+        100,
+    ),
+    "lift": (f'"{LIFT}"()', "while True:\n        Choose(Move(1), Move(-1), Move(0), Open())", 100_000, 100),
+    "Blackjack-v1": ('gymnasium(id="Blackjack-v1")', ACT, 100_000, 4_000),
+    "CliffWalking-v1": ('gymnasium(id="CliffWalking-v1", max_steps=200)', ACT, 100_000, 10),
+    "MountainCar-v0": ('gymnasium(id="MountainCar-v0")', ACT, 100_000, 30),
+    "Pendulum-v1": ('gymnasium(id="Pendulum-v1")', "while True:\n        Act(Choose(-2, 0, 2))", 100_000, 30),
+}
+
+
+def report(label, returns):
+    margin = stats.t.ppf(0.975, len(returns) - 1) * stats.sem(returns)
+    print(f"  {label:18} {np.mean(returns):9.4g} ± {margin:.2g}", flush=True)
+
+
+def main():
+    for name in sys.argv[1:] or PROBLEMS:
+        domain, body, steps, episodes = PROBLEMS[name]
+        print(f"{name}, {steps:,} steps")
+        with tempfile.TemporaryDirectory() as folder:
+            flat = Path(folder, "flat.ham")
+            flat.write_text(f"domain {domain}\nmachine Top():\n    {body}\n", encoding="utf-8")
+            for label, program in ("flat", flat), ("example", hamrun.shipped_programs().get(name)):
+                if program:
+                    report(
+                        f"{label}, at random", [hamrun.evaluate(program, episodes, seed=s).mean_return for s in SEEDS]
+                    )
+                    runs = (hamrun.train(program, steps=steps, seed=seed) for seed in SEEDS)
+                    report(f"{label}, trained", [run.evaluate(episodes, seed=run.seed).mean_return for run in runs])
+
+
+if __name__ == "__main__":
+    main()
