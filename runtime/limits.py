@@ -3,6 +3,14 @@
 NODES = 250_000
 """Nodes of the cached graph."""
 MACHINE_STATES = 250_000
+VARIABLE_VALUES = 100_000
+"""Different values of one variable, over all machine states."""
+VARIABLE_ELEMENTS = 1_000_000
+"""Elements of all the different lists and strings among those values."""
+CALL_CHAINS = 5_000
+"""Different chains of calls in the cache. Recursion that branches doubles them at each level."""
+CHOICES_AHEAD = 1_000_000
+"""Choices that one look ahead may pass through."""
 HEAP_CELLS = 20_000_000
 """Elements of all the lists that are made between two steps."""
 THREADS = 10_000

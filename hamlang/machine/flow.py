@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from hamlang.machine import instructions as ins
@@ -12,6 +13,7 @@ from hamlang.machine.terms import Unknown, Variable, fold, parts
 def analyse(codes: Sequence[Code]) -> None:
     for code in codes:
         _mark_live_variables(code)
+        _mark_counters(code)
         code.can_return = _finishes(code, 0, lambda instruction: True)
 
     idle: set[Code] = set()
@@ -66,12 +68,29 @@ def _finishes(code: Code, start: int, passable: Callable[[ins.Instruction], bool
     return False
 
 
+def _reads(instruction: ins.Instruction) -> set[int]:
+    return {part.slot for term in instruction.terms for part in parts(term) if isinstance(part, Variable)}
+
+
+def _mark_counters(code: Code) -> None:
+    """Finds the assignments in loops that feed on their own result, also by way of other variables or a call."""
+    looping = [each for each in code.instructions if each.in_loop and each.result is not None]
+    sources: defaultdict[int | None, set[int]] = defaultdict(set)
+    for instruction in looping:
+        sources[instruction.result] |= _reads(instruction)
+    for instruction in looping:
+        if isinstance(instruction, ins.Assign):
+            reached = fresh = _reads(instruction)
+            while fresh and instruction.result not in reached:
+                fresh = {source for slot in fresh for source in sources[slot]} - reached
+                reached |= fresh
+            instruction.counts = instruction.result in reached
+
+
 def _mark_live_variables(code: Code) -> None:
     listing = code.instructions
     successors = [_successors(code, pc) for pc in range(len(listing))]
-    reads = [
-        {part.slot for term in each.terms for part in parts(term) if isinstance(part, Variable)} for each in listing
-    ]
+    reads = [*map(_reads, listing)]
     changed = True
     while changed:
         changed = False

@@ -13,7 +13,7 @@ from hamlang.machine import instructions as ins
 from hamlang.machine.flow import analyse
 from hamlang.machine.instructions import Code, Label
 from hamlang.machine.lowering_expressions import ExpressionLowering
-from hamlang.machine.terms import Apply, Lazy, Term, Variable, parts
+from hamlang.machine.terms import Apply, Lazy, Term
 
 
 def lower(checked: Checked) -> dict[str, Code]:
@@ -103,8 +103,7 @@ class _MachineLowering(ExpressionLowering):
             self.assign(inner, value)
 
     def store(self, slot: int, term: Term, place: Place) -> None:
-        counts = self.in_loop and Variable(slot) in parts(term)
-        self.emit(ins.Assign(place, counts, terms=(term,), result=slot))
+        self.emit(ins.Assign(place, terms=(term,), result=slot))
 
     def if_statement(self, statement: syntax.If) -> None:
         end = Label()

@@ -21,6 +21,11 @@ def spell_term(term: Term) -> str:
     return _spelled(term).text
 
 
+def spell_test(term: Term) -> str:
+    """To stand before "is False", which would otherwise seem to speak of the `b` in `a or b`."""
+    return f"({spell_term(term)})" if isinstance(term, Lazy) else spell_term(term)
+
+
 def _spelled(term: Term) -> Spelled:
     match term:
         case Sense(sensor=sensor, operands=operands):

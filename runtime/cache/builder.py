@@ -19,8 +19,8 @@ from runtime import limits
 from runtime.cache import graph as g
 from runtime.cache.assembler import Assembler, register_of
 from runtime.cache.cells import Codec
+from runtime.cache.census import Census
 from runtime.cache.graph import Graph
-from runtime.cache.machine_states import too_many
 from runtime.learners.decision import TOP_LEVEL
 
 _NODE_FIELDS = tuple(get_type_hints(g.Node))
@@ -53,6 +53,7 @@ class Builder:
         self._actions = {action: number for number, action in enumerate(vocabulary.actions)}
         self._add_tilings = add_tilings
         self._nodes: dict[Hashable, int] = {}
+        self._census = Census()
         self._onward: list[_Onward] = []  # by edge
         self._add_edges([start(codes["Top"])])
 
@@ -68,7 +69,8 @@ class Builder:
         event = interpreter.run(stack, None, falls)
         if (key := exact_key(event.stack)) not in self._nodes:
             if len(self.events) >= limits.NODES:
-                raise too_many([each.stack for each in self.events], f"{limits.NODES:,} cached nodes")
+                raise self._census.refusal(f"{limits.NODES:,} cached nodes")
+            self._census.add(event.stack)
             self._nodes[key] = self._add_node(event)
         return self._nodes[key]
 

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hamlang.errors import HamError
-from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code
 from hamlang.machine.spelling import Placeholder, spell_term
-from hamlang.machine.stacks import Frame, Stack, calls, identity, state_key
+from hamlang.machine.stacks import Frame, Stack, calls, state_key
 from hamlang.machine.terms import Register, Term
 from hamlang.values import Named
 
 SENSED_REAL = Placeholder("<real>")
 """Stands for a real that came from a sensor: such a value is no part of m."""
-
-
-class LimitError(HamError):
-    """The program is past one of the engine's limits, whichever alternative is chosen."""
 
 
 class MachineStates:
@@ -52,21 +45,6 @@ def _describe(frames: Stack) -> str:
     values = {slot: value for frame in frames for slot, value in enumerate(frame.values) if value is not None}
     variables = [f"{code.slots[slot] or f'${slot}'}={spell_term(value)}" for slot, value in values.items()]
     return f"{code.name}({', '.join(variables)})" if variables else code.name
-
-
-def too_many(stacks: Sequence[Stack], limit: str) -> LimitError:
-    """The error for a program with too many states, which names the variable with the most values."""
-    values: defaultdict[tuple[Code, int], set[Hashable]] = defaultdict(set)
-    for stack in stacks[-10_000:]:
-        for frame in stack:
-            for slot, value in enumerate(frame.values):
-                values[frame.code, slot].add(identity(value))
-    code, slot = max(values, key=lambda variable: len(values[variable]))
-    writes = [each for each in code.instructions if each.result == slot] or code.instructions
-    place = max(writes, key=lambda each: isinstance(each, ins.Assign) and each.counts).place
-    what = f"'{code.slots[slot]}'" if code.slots[slot] else "this value"
-    advice = "every live variable is part of the machine state, so keep it within a small range"
-    return LimitError(f"{what} in {code.name} keeps taking new values, past the limit of {limit}; {advice}", place)
 
 
 def to_json(stack: Stack) -> list[Any]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from hamlang.machine import instructions as ins
 from hamlang.machine.interpreter import Passage
-from hamlang.machine.spelling import Placeholder, spell_term
+from hamlang.machine.spelling import Placeholder, spell_term, spell_test
 from hamlang.machine.stacks import Stack, mapped, suspended
 from hamlang.machine.terms import Apply, Compound, Register, Sense, Term, Unknown, parts, rewrite
 from hamlang.values import Value, show
@@ -129,7 +129,7 @@ class _Path:
 
     def _conditions(self, filled: bool) -> tuple[Condition, ...]:
         conditions = (
-            Condition(spell_term(self._filled_in(term) if filled else term), outcome, _line(instruction))
+            Condition(spell_test(self._filled_in(term) if filled else term), outcome, _line(instruction))
             for term, outcome, instruction in self.tests
         )
         first: dict[tuple[str, bool], Condition] = {}

@@ -23,7 +23,8 @@ from runtime.cache import graph as g
 from runtime.cache.assembler import register_of
 from runtime.cache.builder import Builder
 from runtime.cache.cells import Codec
-from runtime.cache.machine_states import LimitError, MachineStates, too_many, without_reals
+from runtime.cache.census import Census, LimitError
+from runtime.cache.machine_states import MachineStates, without_reals
 from runtime.domains.driver import Driver
 from runtime.engine.callbacks import Callbacks
 from runtime.engine.state import FAULT, NOBODY, REQUESTS, Engine
@@ -45,7 +46,7 @@ class Host:
         self.output_line: Callable[[str], object] = lambda line: print(line, file=sys.stderr)
         self.meet_option: Callable[[Stack, Value], None] | None = None
         self._untiled = untiled
-        self._wholes = MachineStates()
+        self._wholes, self._census = MachineStates(), Census()
         self._handlers = [getattr(self, name) for name in REQUESTS]
         engine.host = self.callbacks.address(self._serve, numbers=3)
 
@@ -122,9 +123,10 @@ class Host:
     def meet(self, thread: int, node: int) -> None:
         """Gives a new situation its machine state."""
         if len(self.situations) >= limits.MACHINE_STATES:
-            raise too_many(self.states.stacks, f"{limits.MACHINE_STATES:,} machine states")
+            raise self._census.refusal(f"{limits.MACHINE_STATES:,} machine states")
         event = self.builder.events[node]
         stack = self._filled(thread, event.stack, without_reals)
+        self._census.add(stack)
         m = self.states.number(suspended(stack) if isinstance(event.instruction, ins.Choose) else stack)
         self.engine.grow("situations", len(self.situations) + 1)
         self.engine.situations[len(self.situations)] = (m, self._wholes.number(stack), NOBODY, 0)
@@ -227,9 +229,13 @@ class Host:
             message = f"{language_limits.LOOP_TURNS:,} choices have been made with no action between"
             raise LimitError(message, self._event(thread).instruction.place)
         chain = [self.situations[self.engine.visits[at].situation][1] for at in range(self.engine.visit_count)]
-        raise too_many(chain, f"{language_limits.CHOICE_CHAIN} choices in a row with no action")
+        raise Census(chain).refusal(f"{language_limits.CHOICE_CHAIN} choices in a row with no action")
 
     def too_many_alternatives(self, thread: int, node: int) -> NoReturn:
+        if node == NOBODY:
+            ahead = f"more than {limits.CHOICES_AHEAD:,} further choices with no action between"
+            message = f"looking ahead from this choice passes through {ahead}; let the program act sooner"
+            raise LimitError(message, self._event(thread).instruction.place)
         most = f"more than {language_limits.ALTERNATIVES:,} outcomes"
         advice = "offer fewer, or use the learner hamq, which takes one choice at a time"
         message = f"this choice, with those that follow it before any action, has {most}; {advice}"

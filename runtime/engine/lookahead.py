@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from hamlang import limits
 from hamlang.machine.thread import Prospect
+from runtime import limits as engine_limits
 from runtime.cache import graph as g
 from runtime.cache.cells import Cell
 from runtime.engine import state as requests
@@ -105,6 +106,8 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
         return NOTHING
     if chain >= limits.CHOICE_CHAIN:
         return ask(engine, requests.ENDLESS_CHOICES, thread, stop)
+    if engine.listings - engine.first_listing > engine_limits.CHOICES_AHEAD:
+        return ask(engine, requests.TOO_MANY_ALTERNATIVES, thread, NOBODY)
     if item != _PROBING and not _short_circuits(engine, option, engine.situations[situation].m):
         item = _PROBING
     items = engine.item_count

@@ -106,6 +106,7 @@ def _list_menu(engine: Engine, thread: int) -> int:
     decision.menus[fresh].root = root
     add_item(engine, NOBODY, NOBODY, 0, -1, False)
     looking, engine.looking, engine.trail_top = engine.looking, True, 0
+    engine.first_listing = engine.listings
     prospect = call(engine.expand, engine, thread, own.node, own.situation, root)
     engine.looking = looking
     end, engine.item_count = engine.item_count, root

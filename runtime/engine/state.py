@@ -180,6 +180,7 @@ class Engine(Struct):
     memos: Rows[Memo]
     stamps: Ints  # [option]: the listing that last had it
     listings: int
+    first_listing: int  # of the menu that is being listed
     decisions: int
     decisions_this_step: int
 

@@ -1,0 +1,83 @@
+"""Each of the engine's limits is a located refusal. Those that Python enforces are lowered, to be met quickly."""
+
+import pytest
+
+from hamlang.errors import HamError
+from runtime import limits
+from tests.runtime.cache.sessions import trained
+
+
+def refusal(text, domain="taxi(max_steps=100000)", learner="hamq-int"):
+    """The message, and the source from its caret on."""
+    with pytest.raises(HamError) as raised:
+        trained(text, domain, learner, episodes=1)
+    place = raised.value.place
+    return raised.value.message, place.source.lines[place.line - 1][place.column - 1 :]
+
+
+@pytest.mark.parametrize(
+    ("limit", "start", "update", "wording"),
+    [
+        ("VARIABLE_VALUES", "0", "n += 1", "limit of 300;"),
+        ("MACHINE_STATES", "0", "n += 1", "limit of 300 machine states"),
+        ("NODES", "0.5", "n += 1", "limit of 300 cached nodes"),
+        ("VARIABLE_ELEMENTS", "[]", "n += [0]", "limit of 300 elements"),
+        ("VARIABLE_ELEMENTS", "[]", "n += [TaxiX()]", "limit of 300 elements"),
+        ("VARIABLE_ELEMENTS", "''", "n += 'a'", "limit of 300 elements"),
+    ],
+)
+def test_a_variable_that_grows_without_end_is_named(limit, start, update, wording, monkeypatch):
+    monkeypatch.setattr(limits, limit, 300)
+    message, source = refusal(f"machine Top():\n n = {start}\n while True:\n  Move(Choose(0, 1))\n  {update}")
+    assert message.startswith("'n' in Top")
+    assert wording in message
+    assert source == update
+
+
+def test_a_long_list_that_stays_the_same_counts_once(monkeypatch):
+    monkeypatch.setattr(limits, "VARIABLE_ELEMENTS", 300)
+    program = "machine Top():\n for way in [0, 1] * 100:\n  Move(Choose(way, 2))"
+    assert trained(program, "taxi(max_steps=1000)", episodes=1).steps == 200
+
+
+def test_recursion_that_branches(monkeypatch):
+    monkeypatch.setattr(limits, "CALL_CHAINS", 100)
+    fibonacci = "machine Fib(n):\n if n < 2: return n\n return Fib(n - 1) + Fib(n - 2)"
+    message, source = refusal(f"machine Top(): Move(Fib(40 + TaxiX()) % 4)\n{fibonacci}")
+    assert "more than 100 different ways" in message
+    assert source.startswith("Fib(n - 1)")
+
+
+def test_lists_made_between_two_steps(monkeypatch):
+    monkeypatch.setattr(limits, "HEAP_CELLS", 10_000)
+    message, source = refusal("machine Top():\n for i in range(50):\n  n = len(range(TaxiX() + 2000))\n Move(n % 4)")
+    assert "limited to 10,000 elements in all" in message
+    assert source.startswith("range(TaxiX()")
+
+
+def test_choices_in_a_row():
+    message, source = refusal("machine Top():\n n = 0\n while n >= 0:\n  n += Choose(1, 2)\n Pickup()")
+    assert "200 choices in a row" in message
+    assert source == "n += Choose(1, 2)"
+
+
+def test_ways_to_the_next_action():
+    message, source = refusal("machine Top():\n for _ in range(30): Choose(0, 1)\n Pickup()")
+    assert "more than 100,000 outcomes" in message
+    assert source == "Choose(0, 1)"
+
+
+@pytest.mark.parametrize("learner", ["hamq", "hamq-int"])
+def test_a_look_ahead_through_choices_that_lead_nowhere(learner):
+    program = "machine Top():\n while True:\n  for _ in range(60): Choose(0, 1)\n  if TaxiX() > 9: Pickup()"
+    message, source = refusal(program, learner=learner)
+    assert "more than 1,000,000 further choices" in message
+    assert source == "Choose(0, 1)"
+
+
+def test_a_joint_choice_says_which_learner_to_use():
+    program = "machine Top():\n parallel e in Effectors():\n  Move(Choose(North, East, South, West))"
+    message, source = refusal(program, "gather(workers=12)")
+    assert "multiply to more than 100,000" in message
+    assert "decomposed" in message
+    assert source.startswith("Choose(")
