@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from ctypes import c_double
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from runtime.domains.kernel import GOES_ON, TERMINATED, TRUNCATED, Kernel, Port
 from runtime.domains.spaces.environment import SpacesEnvironment
 from runtime.domains.spaces.observations import MASK
 from runtime.domains.spaces.seats import Seating
+from runtime.native.fields import real_field
 
 
 def kernel(environment: SpacesEnvironment) -> Kernel:
@@ -23,11 +25,13 @@ def kernel(environment: SpacesEnvironment) -> Kernel:
     seeded_reset, env_step = _seeded_reset(env), env.step
     row, numbers, flags, shape = seat.row, seat.row.data, seat.mask.data, seat.layout.plain_shape
     plain_actions = seat.controls.discrete and seat.controls.ranges[0].start == 0
-    arguments, mask, mask_shape = numbers, seat.mask, None if seat.layout.has_mask else seat.mask.shape
+    mask, mask_shape = seat.mask, None if seat.layout.has_mask else seat.mask.shape
+    arguments, reward, scalar = numbers, c_double(), shape == ()
 
     def reset(table: Seating, port: Port) -> int:
-        nonlocal arguments
-        arguments = port.action_arguments[0].data  # Resuming replaces a port's arrays.
+        nonlocal arguments, reward
+        if arguments is numbers:  # Not before now, since resuming replaces a port's arrays.
+            arguments, reward = port.action_arguments[0].data, real_field(port, "reward")
         try:
             observation, info = seeded_reset(next_seed(port.random))
         except Exception as exception:
@@ -39,8 +43,8 @@ def kernel(environment: SpacesEnvironment) -> Kernel:
         """The usual cases of the seat's methods are written out here, and all others go to those."""
         try:
             usual = plain_actions and flags[action := int(arguments[0])]
-            observation, port.reward, terminated, truncated, info = env_step(action if usual else seat.action(port))
-            if type(observation) is int and shape == ():
+            observation, reward.value, terminated, truncated, info = env_step(action if usual else seat.action(port))
+            if scalar and type(observation) is int:
                 numbers[0] = observation
             elif type(observation) is ndarray and observation.shape == shape:
                 row[...] = observation

@@ -49,7 +49,7 @@ class Controls:
                 )
         raise DomainError(f"Act({show(value)}) is outside the action space, {self.space}")
 
-    def listing(self, mask: NDArray[np.bool_]) -> tuple[Value, ...]:
+    def listing(self, mask: NDArray[np.int8]) -> tuple[Value, ...]:
         """`Actions()`."""
         if not self.ranges:
             raise HamError(f"Actions() cannot list {self.space}: write the values to try, as in Act(Choose(-1, 0, 1))")
@@ -61,11 +61,11 @@ class Controls:
             raise HamError(f"Actions() is limited to {ALTERNATIVES:,}, and {self.space} has more; {advice}")
         return tuple(product(*allowed))
 
-    def is_masked(self, action: Any, mask: NDArray[np.bool_]) -> bool:
+    def is_masked(self, action: Any, mask: NDArray[np.int8]) -> bool:
         components = zip(np.ravel(action).tolist(), self._allowed(mask), strict=False)
         return any(value not in allowed for value, allowed in components)
 
-    def idle(self, mask: NDArray[np.bool_]) -> Value:
+    def idle(self, mask: NDArray[np.int8]) -> Value:
         """The first action that the mask allows or, in a Box, the one nearest to zero."""
         if self.ranges:
             return tuple((allowed or every)[0] for allowed, every in zip(self._allowed(mask), self.ranges, strict=True))
@@ -79,7 +79,7 @@ class Controls:
             raise DomainError(f"an action mask for {self.space} needs {self.mask_size} flags, not {len(flags)}")
         return flags
 
-    def _allowed(self, mask: NDArray[np.bool_]) -> list[list[int]]:
+    def _allowed(self, mask: NDArray[np.int8]) -> list[list[int]]:
         flags = iter(mask.tolist())
         return [[value for value in values if next(flags)] for values in self.ranges]
 

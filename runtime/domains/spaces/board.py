@@ -26,7 +26,7 @@ class Status:
 
 class Board(Struct):
     values: RealMatrix  # [effector, number]
-    masks: Annotated[NDArray[np.bool_], Array(np.bool_, 2)]  # [effector, flag]
+    masks: Annotated[NDArray[np.int8], Array(np.int8, 2)]  # [effector, flag], in the type that Gymnasium uses
     statuses: Rows[Status]
     key_places: Ints  # in `values`, as if it were flat
     feature_places: Ints
