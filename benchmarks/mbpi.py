@@ -1,4 +1,4 @@
-"""The figures of docs/mbpi.md. Each is a mean over 25 seeds, with its 95% interval.
+"""The figures of docs/mbpi.md. Each learning result is a mean over 25 seeds, with its 95% interval.
 
 python benchmarks/mbpi.py [methods] [errors] [taxi] [concurrent] [speed] [library]
 
@@ -27,7 +27,6 @@ TAXI_OPTIMUM = 3.954575
 METHODS: dict[str, dict[str, Any]] = {
     "MBPI-1": {},
     "MBPI-2": {"overrides": {"learner.depth": 2}},
-    "MBPI-3": {"overrides": {"learner.depth": 3}},
     "replay": {"learner": "replay"},
     "online": {"learner": "hamq"},
     "hand-coded": {"learner": "mbpi-hand-coded"},
@@ -85,8 +84,7 @@ def taxi() -> None:
 
 def concurrent() -> None:
     untrained("keepaway")
-    for learner in ("mbpi", "replay", "hamq-int"):
-        curve(learner, "keepaway", 450, 200, learner=learner, episodes=450)
+    curve("mbpi", "keepaway", 300, 200, learner="mbpi", episodes=300)
 
 
 def cpu_seconds(work: Callable[..., object], *arguments: Any, **keywords: Any) -> float:
@@ -99,9 +97,9 @@ def speed() -> None:
     programs = [PROGRAMS[name] for name in ("keepaway-mbpi", "keepaway-authors")]
     for program in programs:
         hamrun.train(program, episodes=1)  # Loads the machine code.
-    seconds = np.array([[cpu_seconds(hamrun.train, program, seed=seed) for program in programs] for seed in SEEDS])
-    ours, authors = seconds.T
-    print(f"mbpi: {interval(ours)} s | authors: {interval(authors)} s | ratio: {interval(ours / authors)}", flush=True)
+    seconds = np.array([[cpu_seconds(hamrun.train, program, seed=seed) for program in programs] for seed in SEEDS[:3]])
+    for ours, authors in seconds:
+        print(f"mbpi: {ours:.1f} s | authors: {authors:.1f} s | ratio: {ours / authors:.2f}", flush=True)
 
 
 def library() -> None:

@@ -96,7 +96,7 @@ class Mbpi(Modelled, Replay):
     depth_decay: float = 0.01
     """The step size of each of them over that of the one before. Together they come to `alpha`."""
     enough: int = 100
-    """A leaf that sees reals, and has been taken fewer times than this, is simulated less often in proportion."""
+    """A leaf that sees reals, and has been taken fewer times than this, has its transitions replayed instead."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -63,6 +63,15 @@ class Experience(Struct):
         np.maximum.at(latest, visits["site"][finite], starts[finite])
         return np.concatenate([latest[latest >= 0], starts[~finite]])
 
+    def scarce(self, enough: int) -> NDArray[np.int64]:
+        """The transitions of leaves that see reals, and have fewer than `enough` in those keys."""
+        recorded = self.recorded()
+        widths = self.leaves.words[self.leaves.starts[1 : self.leaves.count + 1] - 1]
+        rows = np.flatnonzero(widths[recorded["leaf"]])
+        pairs = recorded["slab"][rows] << 32 | recorded["leaf"][rows]
+        _, which, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+        return rows[counts[which] < enough]
+
     def states(self, visits: NDArray[np.int64], elapsed: NDArray[np.int64] | None = None) -> Arrivals:
         rows, numbers = np.asarray(self.visits).take(visits), self.sites.numbers
         at = rows["reals"][:, None] + np.arange(self.widest)

@@ -18,7 +18,7 @@ from runtime.learners.hamq.estimates import joint_estimates
 from runtime.learners.mbpi import Batched, Mbpi, Modelled, Replay, acting, errors
 from runtime.learners.mbpi.backprop import descend
 from runtime.learners.mbpi.memory import Memory, Mind
-from runtime.learners.mbpi.model import Floats
+from runtime.learners.mbpi.model import Floats, Integers
 from runtime.learners.mbpi.models import Models
 from runtime.learners.mbpi.simulation import simulate
 from runtime.learners.mbpi.sweeps import Updates, learn, look
@@ -101,8 +101,11 @@ class Replaying(Recording):
         return True
 
     def _updates(self, count: int, random: np.random.Generator) -> Updates:
+        return self._replayed(random.integers(self.memory.experience.count, size=count))
+
+    def _replayed(self, rows: Integers) -> Updates:
         experience = self.memory.experience
-        drawn = experience.recorded()[random.integers(experience.count, size=count)]
+        drawn = experience.recorded()[rows]
         starts, arrivals = experience.states(drawn["start"]), experience.states(drawn["start"] + 1)
         return Updates(
             sites=starts.sites,
@@ -110,7 +113,7 @@ class Replaying(Recording):
             picks=drawn["pick"],
             rewards=drawn["reward"],
             discounts=self.options.gamma ** drawn["elapsed"],
-            rates=np.full(count, self.options.alpha),
+            rates=np.full(len(rows), self.options.alpha),
             next_sites=arrivals.sites,
             next_reals=arrivals.reals,
         )
@@ -171,7 +174,18 @@ class Simulating(Modelling, Replaying):
     options: Mbpi
 
     def _updates(self, count: int, random: np.random.Generator) -> Updates:
-        return simulate(self.mind, self.models, self.options, count, random)
+        """A model of a few cases misleads, so such leaves get their share of the updates by replay."""
+        scarce = self.memory.experience.scarce(self.options.enough)
+        share = count * len(scarce) // self.memory.experience.count
+        if not share:
+            return simulate(self.mind, self.models, self.options, count, random)
+        replayed = self._replayed(random.choice(scarce, share))
+        if share == count:
+            return replayed
+        simulated = simulate(self.mind, self.models, self.options, count - share, random)
+        order = random.permutation(share + len(simulated.sites))
+        names = ("sites", "reals", "picks", "rewards", "discounts", "rates", "next_sites", "next_reals")
+        return Updates(**{name: np.concatenate([vars(replayed)[name], vars(simulated)[name]])[order] for name in names})
 
 
 class AvoidingTheEnd(Modelling):

@@ -13,10 +13,7 @@ from runtime.values.joint import visits_of
 from runtime.values.traces import credit, newest_value, remember
 
 ANY = -1
-"""As a pick: one of the leaves that have been taken in these keys, at random. It stays so if there is none.
-
-Over reals, one that has been taken fewer than `enough` times is drawn less often, since its model is poor.
-"""
+"""As a pick: at random, a leaf that has been taken in these keys, and over reals `enough` times. Or it stays so."""
 
 
 class Choices(Struct):
@@ -48,6 +45,15 @@ def _stage(mind: Mind, site: int, reals: Reals, with_values: bool) -> None:
     call(mind.weigh, mind, site, int(with_values))
 
 
+@inlined
+def _has_model(mind: Mind, pick: int) -> bool:
+    visits = visits_of(mind.values, pick)
+    if 0 < visits < mind.enough:
+        call(mind.examine, mind, pick)
+        return mind.seen_count == 0
+    return visits > 0
+
+
 @entry
 def look(mind: Mind, choices: Choices) -> int:
     values = mind.values
@@ -55,10 +61,9 @@ def look(mind: Mind, choices: Choices) -> int:
         drawing, tried = choices.picks[row] == ANY, 0
         _stage(mind, choices.sites[row], choices.reals[row], drawing)
         for pick in range(values.plans[values.plan].leaves if drawing else 0):
-            weight = min(visits_of(values, pick), mind.enough if values.code.term_count else 1)
-            if weight and values.q[pick] != BARRED:
-                tried += weight
-                choices.picks[row] = pick if below(mind.random, tried) < weight else choices.picks[row]
+            if values.q[pick] != BARRED and _has_model(mind, pick):
+                tried += 1
+                choices.picks[row] = pick if below(mind.random, tried) == 0 else choices.picks[row]
         if choices.picks[row] != ANY:
             call(mind.examine, mind, choices.picks[row])
             choices.leaves[row], choices.slabs[row] = mind.leaf, mind.slab

@@ -1,5 +1,6 @@
 """The shipped models against known functions, and a stranger's model against the contract."""
 
+from dataclasses import replace
 from importlib.metadata import EntryPoint
 
 import numpy as np
@@ -152,6 +153,13 @@ def plugged_in(monkeypatch):
 def test_a_plugged_in_model_is_what_is_learned_from(plugged_in):
     text, learner = "machine Top():\n End(Choose([3]))", plugged_in(Generous)
     assert first_values(text, learner, trained(text, learner, 2))[3,] == pytest.approx(103)
+
+
+@pytest.mark.parametrize(("enough", "value"), [(2, 103), (3, 3)])
+def test_a_leaf_with_too_few_cases_over_reals_is_replayed(plugged_in, enough, value):
+    text = "machine Top():\n given tiles(X(), low=0, high=1, bins=2)\n End(Choose([3]))"
+    learner = replace(plugged_in(Generous), enough=enough)
+    assert first_values(text, learner, trained(text, learner, 2))[3,] == pytest.approx(value, abs=0.01)
 
 
 @pytest.mark.parametrize(("kind", "fault"), [(Undefined, "not finite"), (Misshapen, "shape"), (Lost, "was shown")])
