@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from hamlang.machine import instructions as ins
-from hamlang.machine.interpreter import Passage
+from hamlang.machine.interpreter import Event, Passage
 from hamlang.machine.spelling import Placeholder, spell_term, spell_test
-from hamlang.machine.stacks import Stack, mapped, suspended
+from hamlang.machine.stacks import Stack, calls, identity, mapped, suspended
 from hamlang.machine.terms import Apply, Compound, Register, Sense, Term, Unknown, parts, rewrite
 from hamlang.values import Value, show
 from runtime.cache import graph as g
@@ -18,7 +20,7 @@ from runtime.cache.machine_states import describe
 from runtime.rules import Case, Condition, Point, Rule
 
 _LONGEST_TERM = 60
-"""A variable whose expression has more parts than this is shown by name, or a loop could double it at every turn."""
+"""A variable whose expression has more parts than this is shown as `x#1`, or a loop could double it at every turn."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,15 @@ def rules_of(builder: Builder, transitions: Iterable[Transition], earlier: Itera
     return sorted(rules, key=lambda rule: order(rule.general))
 
 
+def spell_alternative(choice: Event, alternative: Value) -> str:
+    """As the program has it. The engine knows only a position, or an element without the names of its constants."""
+    assert isinstance(choice.instruction, ins.Choose)
+    if choice.instruction.texts:
+        return choice.instruction.texts[cast("int", alternative)]
+    elements, wanted = choice.terms[0] if isinstance(choice.terms[0], tuple) else (), identity(alternative)
+    return show(next((element for element in elements if identity(element) == wanted), alternative))
+
+
 class _Path:
     """Follows a transition through the graph, putting in place of each register the expression that filled it."""
 
@@ -64,12 +75,13 @@ class _Path:
         self.start = builder.events[transition.start_node].stack
         self.meanings = _names(self.start)
         self.seen: dict[str, Term] = {}  # the values that are known to have stood behind an expression
+        self.abridged = 0
         self.tests: list[tuple[Term, bool, ins.Instruction]] = []
         self._note_values(self._explained(self.start), transition.start)
 
         choose = self.start[-1].instruction
         assert isinstance(choose, ins.Choose)
-        self.choice = choose.texts[int(transition.alternative)] if choose.texts else show(transition.alternative)  # type: ignore[arg-type]
+        self.choice = spell_alternative(builder.events[transition.start_node], transition.alternative)
         self.general_choice = self.choice
         if builder.graph.nodes[transition.start_node].register:
             assert choose.result is not None
@@ -103,7 +115,10 @@ class _Path:
     def _fill(self, event: Passage) -> None:
         names, terms = _names(event.then), [*map(self._meaning, event.terms)]
         for register, term in zip(event.registers, terms, strict=True):
-            self.meanings[register] = term if sum(1 for _ in parts(term)) <= _LONGEST_TERM else names[register]
+            if sum(1 for _ in parts(term)) > _LONGEST_TERM:
+                self.abridged += 1
+                term = Placeholder(f"{spell_term(names[register])}#{self.abridged}")
+            self.meanings[register] = term
 
     def _meaning(self, term: Term) -> Term:
         return rewrite(term, lambda part: self.meanings[part] if isinstance(part, Register) else _unpacked(part))
@@ -149,12 +164,23 @@ def _unpacked(term: Term) -> Term:
 
 
 def _names(stack: Stack) -> dict[Register, Term]:
-    return {
-        value: Placeholder(frame.code.slots[slot] or f"${slot}")
-        for frame in stack
+    """A name that several calls use is `Go.x` and, if they are calls of one machine, `Go2.x` at depth 2."""
+    starts = calls(stack)
+    held = [
+        (value, frame.code.slots[slot] or f"${slot}", frame.code.name, bisect(starts, depth))
+        for depth, frame in enumerate(stack)
         for slot, value in enumerate(frame.values)
         if isinstance(value, Register)
-    }
+    ]
+    users: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for _, name, machine, call in held:
+        users[name][call] = machine
+
+    def qualified(name: str, machine: str, call: int) -> str:
+        machines = [*users[name].values()]
+        return name if len(machines) == 1 else f"{machine}{call if machines.count(machine) > 1 else ''}.{name}"
+
+    return {register: Placeholder(qualified(name, machine, call)) for register, name, machine, call in held}
 
 
 def _point(stack: Stack) -> Point:

@@ -8,9 +8,8 @@ from typing import cast
 
 from hamlang.machine.instructions import Choose, Instruction
 from hamlang.machine.stacks import suspended
-from hamlang.values import show
 from runtime.cache.machine_states import describe
-from runtime.cache.rule_book import Transition, rules_of
+from runtime.cache.rule_book import Transition, rules_of, spell_alternative
 from runtime.engine.evaluator import evaluate
 from runtime.engine.host import Host
 from runtime.engine.keys import locate
@@ -52,14 +51,14 @@ class MenuReader:
         stack = self.host.situations[situation][1]
         choose, children = cast("Choose", stack[-1].instruction), list(self._children(parent))
         listed = [child for child in children if any(leaf in self._leaves(child) for leaf in self.shown)]
-        alternatives = tuple(self._alternative(child, situation, choose) for child in listed)
+        alternatives = tuple(self._alternative(child, situation) for child in listed)
         stack_text, omitted = describe(suspended(stack)), len(children) - len(listed)
         return Choice(choose.label, line_of(choose), stack_text, self._visits(parent), alternatives, omitted)
 
-    def _alternative(self, at: int, situation: int, choose: Choose) -> Alternative:
+    def _alternative(self, at: int, situation: int) -> Alternative:
         item, leaves = self.items[at], self._leaves(at)
-        meaning = self.host.alternative(item.option)[1]
-        text = choose.texts[cast("int", meaning)] if choose.texts else show(meaning)
+        choice = self.host.builder.events[self.host.situations[situation][0]]
+        text = spell_alternative(choice, self.host.alternative(item.option)[1])
         best = max((self.estimates[leaf] for leaf in leaves), key=lambda each: each.value) if self.estimates else None
         value = best.value if best and math.isfinite(best.value) else None
         if item.end == at + 1:

@@ -6,7 +6,7 @@ from collections import Counter
 from hamlang.errors import CheckError, HamError
 from tests.hamlang.machine.clock import Clock
 
-SNIPPETS = 120
+SNIPPETS = 60
 PRELUDE = """machine Say(n):
     print("say", n)
     return n

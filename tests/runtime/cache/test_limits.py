@@ -81,3 +81,12 @@ def test_a_joint_choice_says_which_learner_to_use():
     assert "multiply to more than 100,000" in message
     assert "decomposed" in message
     assert source.startswith("Choose(")
+
+
+def test_threads():
+    program = (
+        "machine Top(): Split(90)\nmachine Split(n):\n parallel e in Effectors():\n  Split(n - 1) if n else Wait()"
+    )
+    message, source = refusal(program, "gather(workers=120)", "random")
+    assert "limited to 10,000 threads" in message
+    assert source.startswith("parallel")

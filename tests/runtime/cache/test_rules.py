@@ -1,5 +1,7 @@
 """Rules read as the program's own conditions, and the cache follows the program and not the states."""
 
+import pytest
+
 from hamrun.reports.rules import conditions
 from tests.runtime.cache.sessions import trained
 
@@ -74,3 +76,36 @@ def test_the_graph_does_not_grow_with_a_counter_that_a_helper_keeps():
     program = "machine Top():\n n = 0\n while True: n = Next(n); Move(Choose(0, 1))\nmachine Next(n): return n + 1"
     short, long = (trained(program, f"taxi(max_steps={steps})", episodes=1) for steps in (50, 500))
     assert len(long.host.builder.events) == len(short.host.builder.events)
+
+
+def test_an_element_keeps_the_name_of_its_constant():
+    program = "machine Top():\n while True:\n  way, n = Choose([[North, 1], [East, 2]])\n  Move(Choose(way, n))"
+    assert {rule.general.choice for rule in trained(program).rules()} == {"[North, 1]", "[East, 2]"}
+
+
+@pytest.mark.parametrize("inner", ["Inner(TaxiY() + 100)", "Outer(TaxiY() + 100, False)"])
+def test_variables_of_one_name_in_two_calls_keep_their_own_values(inner):
+    program = f"""
+machine Top():
+    while True: Outer(TaxiX(), True)
+machine Outer(x, first):
+    if not first: return Choose(0, 1) + x
+    Move({inner} % 4)
+    k = {inner}
+    if x < 50: Move(Choose(k % 4, North, name="near"))
+machine Inner(x): return Choose(0, 1) + x
+"""
+    tests = {test for test, *_ in readings(trained(program))}
+    assert tests == {f"{x} < 50 is True" for x in range(5)}
+
+
+def test_a_long_expression_is_not_shown_with_its_variables_old_value():
+    program = """
+machine Top():
+    while True:
+        x = TaxiX()
+        for _ in range(Choose([30])): x += 10
+        if x > 100: Move(Choose(East, West))
+"""
+    (rule,) = trained(program).rules()
+    assert {condition for case in rule.cases for condition in conditions(case)[-1:]} == {"x#1 > 100 is True"}
