@@ -53,6 +53,7 @@ def compare(
         trials = {trial.name: trial for _, trial in grid}
         found = {name: curve for name, trial in trials.items() if (curve := results.recall(folder, trial))}
         missing = [trial for name, trial in trials.items() if name not in found]
+        missing.sort(key=lambda trial: trial.seed)  # so that a study that is stopped has some seeds of every arm
         outcomes = found | (_run(missing, folder, jobs, scheduler, progress) if missing else {})
         curves: dict[str, dict[int, Curve]] = {}
         failures = []

@@ -143,9 +143,9 @@ def test_an_interrupted_study_goes_on_where_it_stopped():
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         wait_for("pid")
         process.send_signal(signal.SIGINT)
-        assert "Stopped with 2 runs to go" in process.stderr.read()
+        assert "Stopped with 3 runs to go" in process.stderr.read()
     assert process.returncode == 130
-    assert hamrun.compare("e.toml", jobs=1).reused == 2
+    assert hamrun.compare("e.toml", jobs=1).reused == 1
     hamrun.compare("e.toml", out="unbroken", jobs=1)
     assert tables("studies/e") == tables("unbroken")
 
