@@ -5,21 +5,21 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hamlang.checked import Checked
 from hamlang.machine.instructions import Choose
+from hamlang.machine.interpreter import run
 from hamlang.machine.lowering import lower
 from hamlang.tiling import Tiling
-from hamlang.values import show
 from runtime import limits
 from runtime.cache.builder import Builder
 from runtime.cache.cells import FALSE_SYMBOLS, Codec
 from runtime.cache.machine_states import MachineStates, from_json, to_json
-from runtime.cache.rule_book import Transition, rules_of
+from runtime.cache.rule_book import Transition, rules_of, spell_alternative
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
 from runtime.domains.foreign import DomainError
@@ -181,9 +181,9 @@ class Session:
 
     def _spell(self, option: int) -> str:
         stack, alternative = self.host.alternative(option)
-        choose = stack[-1].instruction
-        assert isinstance(choose, Choose)
-        return f"{choose.label}={choose.texts[cast('int', alternative)] if choose.texts else show(alternative)}"
+        choice = run(stack, None)
+        assert isinstance(choice.instruction, Choose)
+        return f"{choice.instruction.label}={spell_alternative(choice, alternative)}"
 
     def _parts(self, frozen: bool) -> Iterator[tuple[str, Struct]]:
         yield "numbering", self.engine.numbering

@@ -79,34 +79,34 @@ class Thread:
             for share, element in zip(shares, elements, strict=True)
         ]
 
-    def prospect(
-        self, stack: Stack, seen: Callable[[int, Stack], bool], path: frozenset[Hashable] = frozenset()
-    ) -> Prospect:
+    def prospect(self, stack: Stack, seen: Callable[[int, Stack], bool]) -> Prospect:
         """Looks ahead. `seen` tells the choices, by first effector and stack, that were made since the last action."""
+        return self._search(stack, seen, set(), 0)
+
+    def _search(self, stack: Stack, seen: Callable[[int, Stack], bool], tried: set[Hashable], depth: int) -> Prospect:
+        """A choice or fork that has been tried has nothing more to offer, whichever way it is reached."""
         try:
             event = replace(self, turns=0).run(stack)
             instruction, here = event.instruction, (self.owned, state_key(event.stack))
             if isinstance(instruction, ins.Exit):
                 return Prospect.EXIT if may_spin(event.stack) else Prospect.PROGRESS
-            if isinstance(instruction, ins.Fork) and may_spin(event.stack):
-                return Prospect.NOTHING if here in path else self._fork_prospect(event, seen, path | {here})
+            forks = isinstance(instruction, ins.Fork) and may_spin(event.stack)
+            children = self.children(event) if forks else []
         except HamError:
             return Prospect.PROGRESS
-        if not isinstance(instruction, ins.Choose) or len(path) >= limits.CHOICE_CHAIN:
+        if not (forks or isinstance(instruction, ins.Choose)) or depth >= limits.CHOICE_CHAIN:
             return Prospect.PROGRESS
-        if here in path or seen(self.owned[0], event.stack):
+        if here in tried or seen(self.owned[0], event.stack):
             return Prospect.NOTHING
+        tried.add(here)
+        if forks:
+            prospects = [thread._search(start, seen, set(tried), depth + 1) for thread, start in children]
+            if all(prospect is Prospect.EXIT for prospect in prospects):
+                return self._search(event.onward, seen, tried, depth + 1)
+            return Prospect.PROGRESS if all(prospects) else Prospect.NOTHING
         found = Prospect.NOTHING if alternatives(event) else Prospect.PROGRESS
         for _, onward in alternatives(event):
-            found = max(found, self.prospect(onward, seen, path | {here}))
+            found = max(found, self._search(onward, seen, tried, depth + 1))
             if found is Prospect.PROGRESS:
                 break
         return found
-
-    def _fork_prospect(self, event: Event, seen: Callable[[int, Stack], bool], path: frozenset[Hashable]) -> Prospect:
-        prospects = [thread.prospect(stack, seen, path) for thread, stack in self.children(event)]
-        if not all(prospects):
-            return Prospect.NOTHING
-        if Prospect.PROGRESS in prospects:
-            return Prospect.PROGRESS
-        return self.prospect(event.onward, seen, path)

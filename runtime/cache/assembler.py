@@ -10,6 +10,7 @@ from hamlang.values import Value, exact
 from hamlang.vocabulary import EFFECTORS, SELF, Sensor, Vocabulary
 from runtime.cache import cells
 from runtime.cache import graph as g
+from runtime.cache import opcodes as op
 from runtime.cache.cells import Codec
 from runtime.cache.graph import Graph
 from runtime.domains.driver import in_python
@@ -44,9 +45,9 @@ class Assembler:
     def assemble(self, terms: Sequence[Term], into: Sequence[Register] = ()) -> int:
         """Code that puts the terms into these registers, all at once, or else leaves them on the stack."""
         steps = [step for term in terms for step in self._steps(term)]
-        steps += [(g.STORE, register_of(register), 0, 0) for register in reversed(into)]
+        steps += [(op.STORE, register_of(register), 0, 0) for register in reversed(into)]
         if (key := tuple(steps)) not in self._codes:
-            self._codes[key] = self.graph.extend("code", [*steps, (g.STOP, 0, 0, 0)])
+            self._codes[key] = self.graph.extend("code", [*steps, (op.STOP, 0, 0, 0)])
             self.longest = max(self.longest, len(steps))
         return self._codes[key]
 
@@ -58,23 +59,23 @@ class Assembler:
 
     def _steps(self, term: Term) -> _Steps:
         if isinstance(term, Register):
-            return [(g.LOAD, register_of(term), 0, 0)]
+            return [(op.LOAD, register_of(term), 0, 0)]
         if not isinstance(term, Unknown):
-            return [(g.CONSTANT, self._constant(term), 0, 0)]
+            return [(op.CONSTANT, self._constant(term), 0, 0)]
         assert isinstance(term, Compound)
         operands = [self._steps(operand) for operand in term.operands]
         match term, operands:
             case Lazy(operator="if"), [condition, if_true, if_false]:
-                skip_true, skip_false = (g.JUMP_UNLESS, len(if_true) + 1, 0, 0), (g.JUMP, len(if_false), 0, 0)
+                skip_true, skip_false = (op.JUMP_UNLESS, len(if_true) + 1, 0, 0), (op.JUMP, len(if_false), 0, 0)
                 return [*condition, skip_true, *if_true, skip_false, *if_false]
             case Lazy(operator=operator), [left, right]:
-                return [*left, (g.AND if operator == "and" else g.OR, len(right), 0, 0), *right]
+                return [*left, (op.AND if operator == "and" else op.OR, len(right), 0, 0), *right]
             case Sense(sensor=sensor), _ if sensor is EFFECTORS:
-                return [(g.SELF, 0, 0, 0)]
+                return [(op.SELF, 0, 0, 0)]
             case Sense(sensor=sensor), _:
-                opcode, operand = (g.SELF, 1) if sensor is SELF else (g.SENSE, self._sensors[sensor])
+                opcode, operand = (op.SELF, 1) if sensor is SELF else (op.SENSE, self._sensors[sensor])
             case Apply(operator=operator), _:
-                opcode, operand = g.APPLY, g.OPERATORS.index(operator) if operator in g.OPERATORS else g.OTHER
+                opcode, operand = op.APPLY, op.OPERATORS.index(operator) if operator in op.OPERATORS else op.OTHER
         return [*(step for steps in operands for step in steps), (opcode, operand, len(operands), self._site(term))]
 
     def _constant(self, value: Value) -> int:

@@ -26,23 +26,6 @@ CHILD_EDGE, JOINED_EDGE = 1, 2
 ROOT_EDGE = 0
 UNEXPLORED = -1
 
-# A small stack machine.
-STOP, CONSTANT, LOAD, STORE, JUMP, JUMP_UNLESS, AND, OR, SELF, SENSE, APPLY = range(11)
-
-OPERATORS = (
-    *("==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "//", "%", "**", "&", "|", "atan2"),
-    *("unary -", "abs", "int", "float", "whole", "sqrt", "cos", "sin"),
-    *("not", "min", "max", "list", "range", "len", "elements", "unpack", "index", "in", "not in", "position"),
-)
-"""Those that compiled code can do, in their usual cases. The interpreter's own table does the rest, and all faults."""
-(
-    (EQUAL, UNEQUAL, LESS, AT_MOST, GREATER, AT_LEAST, ADD, SUBTRACT),
-    (MULTIPLY, DIVIDE, FLOOR_DIVIDE, REMAINDER, POWER, BOTH, EITHER, ATAN2),
-    (NEGATE, ABS, TO_INT, TO_FLOAT, WHOLE, SQRT, COS, SIN),
-    (NOT, MIN, MAX, MAKE_LIST, RANGE, LEN, ELEMENTS, UNPACK),
-    (INDEX, IN, NOT_IN, POSITION, OTHER),
-) = (range(0, 8), range(8, 16), range(16, 24), range(24, 32), range(32, 37))
-
 OWNED_REGISTER = 0
 """Holds the list of a thread's effectors. Variables follow."""
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from runtime.cache import graph as g
+from runtime.cache import opcodes as op
 from runtime.cache.cells import INTEGER, LIST, REAL
 from runtime.engine.operators import is_true, new_list, number, operate, put, real_cell
-from runtime.engine.state import EVALUATE, FAULT, Engine, ask
+from runtime.engine.state import FAULT, Engine, Request, ask
 from runtime.native import Reals, call, entry, inlined, reserve
 
 
@@ -16,11 +17,11 @@ def evaluate(engine: Engine, thread: int, at: int) -> int:
     while True:
         step = code[at]
         at += 1
-        if step.opcode == g.STOP:
+        if step.opcode == op.STOP:
             return 0
-        if step.opcode >= g.SELF:
+        if step.opcode >= op.SELF:
             top -= step.count
-            if step.opcode == g.APPLY:
+            if step.opcode == op.APPLY:
                 tag, bits = operate(engine, step.operand, top, step.count)
             else:
                 tag, bits = _sense(engine, thread, step, top)
@@ -28,21 +29,21 @@ def evaluate(engine: Engine, thread: int, at: int) -> int:
                 put(stack[top], tag, bits)
             else:
                 engine.stack_top = top
-                if engine.fatal or ask(engine, EVALUATE, thread, at - 1) == FAULT:
+                if engine.fatal or ask(engine, Request.EVALUATE, thread, at - 1) == FAULT:
                     return FAULT
             top += 1
-        elif step.opcode <= g.LOAD:
-            is_load = step.opcode == g.LOAD
+        elif step.opcode <= op.LOAD:
+            is_load = step.opcode == op.LOAD
             stack[top] = engine.registers[thread, step.operand] if is_load else engine.graph.constants[step.operand]
             top += 1
-        elif step.opcode == g.STORE:
+        elif step.opcode == op.STORE:
             top -= 1
             store(engine, thread, step.operand, stack[top].tag, stack[top].bits)
-        elif step.opcode == g.JUMP:
+        elif step.opcode == op.JUMP:
             at += step.operand
-        elif is_true(engine.heap, stack[top - 1]) == (step.opcode == g.OR):
+        elif is_true(engine.heap, stack[top - 1]) == (step.opcode == op.OR):
             at += step.operand
-            top -= step.opcode == g.JUMP_UNLESS  # `and` and `or` keep the value that decided them.
+            top -= step.opcode == op.JUMP_UNLESS  # `and` and `or` keep the value that decided them.
         else:
             top -= 1
 
@@ -84,7 +85,7 @@ def pass_arguments(engine: Engine, thread: int, signature: int, first: int, coun
 @inlined
 def _sense(engine: Engine, thread: int, step: g.Step, first: int) -> tuple[int, int]:
     port, engine.sensed = engine.port, True
-    if step.opcode == g.SELF:
+    if step.opcode == op.SELF:
         if step.operand == 0:
             return LIST, engine.registers[thread, g.OWNED_REGISTER].bits
         return (INTEGER if engine.threads[thread].alone else FAULT), engine.threads[thread].effector

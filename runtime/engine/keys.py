@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from runtime.cache.cells import INTEGER, LIST, REAL, Cell
 from runtime.engine.operators import number
-from runtime.engine.state import FAULT, MEET, Engine, ask
+from runtime.engine.state import FAULT, Engine, Request, ask
 from runtime.native import compiled, entry, inlined
 from runtime.native.interner import MISSING, Interner, begin, find, intern, mixed, push
 
@@ -57,4 +57,4 @@ def locate(engine: Engine, thread: int, node: int) -> int:
     situation = find(table)
     if situation != MISSING:
         return situation
-    return FAULT if ask(engine, MEET, thread, node) == FAULT else intern(table)
+    return FAULT if ask(engine, Request.MEET, thread, node) == FAULT else intern(table)

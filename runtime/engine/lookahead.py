@@ -11,11 +11,10 @@ from hamlang.machine.thread import Prospect
 from runtime import limits as engine_limits
 from runtime.cache import graph as g
 from runtime.cache.cells import Cell
-from runtime.engine import state as requests
 from runtime.engine.evaluator import store, undo_to
 from runtime.engine.keys import flatten
 from runtime.engine.operators import equal
-from runtime.engine.state import FAULT, NOBODY, Engine, ask
+from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.walk import add_to_view
 from runtime.learners.contract import ShortCircuit
 from runtime.learners.decision import TOP_LEVEL, WHOLE_STATE
@@ -48,7 +47,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         elements = engine.stack[0].bits + 1
         count = heap.cells[elements - 1].bits
         if not count:
-            return ask(engine, requests.EMPTY_CHOICE, thread, at)
+            return ask(engine, Request.EMPTY_CHOICE, thread, at)
     default = _default_position(engine, elements, count) if parent != _PROBING else -1
 
     best, listing = NOTHING, engine.listings + 1
@@ -79,7 +78,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         else:
             decision.items[item].end, decision.items[item].exits = engine.item_count, prospect == EXIT
             if engine.item_count - decision.menus[engine.menu_numbers.count].root > 2 * limits.ALTERNATIVES:
-                return ask(engine, requests.TOO_MANY_ALTERNATIVES, thread, at)
+                return ask(engine, Request.TOO_MANY_ALTERNATIVES, thread, at)
     return best
 
 
@@ -93,7 +92,7 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
     node = engine.graph.nodes[stop]
     if node.may_spin:
         engine.sensed = True
-        return EXIT if node.kind == g.EXIT else ask(engine, requests.FORK_PROSPECT, thread, stop)
+        return EXIT if node.kind == g.EXIT else ask(engine, Request.FORK_PROSPECT, thread, stop)
     if node.kind != g.CHOICE:
         return PROGRESS
     if item != _PROBING:
@@ -105,9 +104,9 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
     if chain < 0:
         return NOTHING
     if chain >= limits.CHOICE_CHAIN:
-        return ask(engine, requests.ENDLESS_CHOICES, thread, stop)
+        return ask(engine, Request.ENDLESS_CHOICES, thread, stop)
     if engine.listings - engine.first_listing > engine_limits.CHOICES_AHEAD:
-        return ask(engine, requests.TOO_MANY_ALTERNATIVES, thread, NOBODY)
+        return ask(engine, Request.TOO_MANY_ALTERNATIVES, thread, NOBODY)
     if item != _PROBING and not _short_circuits(engine, option, engine.situations[situation].m):
         item = _PROBING
     items = engine.item_count
@@ -209,7 +208,7 @@ def _read_view(engine: Engine, thread: int, at: int) -> int:
     node, decision = engine.graph.nodes[at], engine.decision
     engine.has_default = False
     if engine.untiled and (node.state_first or node.state_last):
-        return ask(engine, requests.UNTILED_STATE, thread, at) - 1
+        return ask(engine, Request.UNTILED_STATE, thread, at) - 1
     if not node.has_view:
         return -1
     engine.sensed, view = True, engine.view_count

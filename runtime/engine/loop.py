@@ -8,10 +8,9 @@ from hamlang import limits
 from runtime import episodes
 from runtime.cache import graph as g
 from runtime.domains import kernel
-from runtime.engine import state as requests
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
-from runtime.engine.state import BEFORE_COMMIT, BEFORE_STEP, BETWEEN_EPISODES, FAULT, NOBODY, Engine, ask
+from runtime.engine.state import BEFORE_COMMIT, BEFORE_STEP, BETWEEN_EPISODES, FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.threads import TOP, after_step, start_top
 from runtime.learners import decision as moments
 from runtime.learners.decision import PAUSE, ancestor
@@ -70,7 +69,7 @@ def _begin_instant(engine: Engine) -> int:
     engine.visit_count = engine.decisions_this_step = 0
     for effector in range(len(engine.last_visits)):
         engine.last_visits[effector] = NOBODY
-    return ask(engine, requests.COLLECT, NOBODY, 0) if engine.heap.top > engine.heap_room else 0
+    return ask(engine, Request.COLLECT, NOBODY, 0) if engine.heap.top > engine.heap_room else 0
 
 
 @inlined
@@ -80,7 +79,7 @@ def _step(engine: Engine) -> int:
     if outcome < 0:
         return FAULT
     if not math.isfinite(port.reward):
-        return ask(engine, requests.NOT_FINITE, NOBODY, NOBODY)
+        return ask(engine, Request.NOT_FINITE, NOBODY, NOBODY)
     progress.steps += 1
     progress.episode_steps += 1
     progress.episode_reward += port.reward
@@ -106,7 +105,7 @@ def _run_to_actions(engine: Engine) -> int:
         if engine.progress.phase != BEFORE_COMMIT:
             engine.decisions_this_step += 1
             if engine.decisions_this_step > limits.LOOP_TURNS:
-                return ask(engine, requests.ENDLESS_CHOICES, engine.decision.runners[0].thread, NOBODY)
+                return ask(engine, Request.ENDLESS_CHOICES, engine.decision.runners[0].thread, NOBODY)
             if call(engine.offer, engine) == FAULT:
                 return FAULT
             answer = _tell_learner(engine, moments.CHOOSE)
@@ -159,11 +158,11 @@ def _commit(engine: Engine) -> int:
 @inlined
 def _tell_learner(engine: Engine, moment: int) -> int:
     engine.decision.moment = moment
-    if engine.options_shown < engine.numbering.options.count and ask(engine, requests.SHOW_OPTIONS, NOBODY, 0) == FAULT:
+    if engine.options_shown < engine.numbering.options.count and ask(engine, Request.SHOW_OPTIONS, NOBODY, 0) == FAULT:
         return FAULT
     answer = call(engine.decide, engine.learner, engine.decision)
     if answer < 0:
-        return ask(engine, requests.LEARNER_FAILED, NOBODY, answer)
+        return ask(engine, Request.LEARNER_FAILED, NOBODY, answer)
     engine.decision.first = False
     _forget_rewards(engine)
     return answer

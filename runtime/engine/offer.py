@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 
 from runtime.cache import graph as g
-from runtime.engine import state as requests
 from runtime.engine.lookahead import EXIT, NOTHING, add_item, visit
-from runtime.engine.state import FAULT, NOBODY, Engine, ask
+from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.threads import descends
 from runtime.learners.decision import WHOLE_STATE
 from runtime.native import call, compiled, entry, inlined, reserve
@@ -50,7 +49,7 @@ def _observe(engine: Engine) -> int:
     for at in range(len(port.features)):
         decision.reals[at] = port.features[at]
         if math.isnan(port.features[at]):
-            return ask(engine, requests.NOT_FINITE, NOBODY, at)
+            return ask(engine, Request.NOT_FINITE, NOBODY, at)
     return 0
 
 
@@ -111,7 +110,7 @@ def _list_menu(engine: Engine, thread: int) -> int:
     engine.looking = looking
     end, engine.item_count = engine.item_count, root
     if prospect <= NOTHING:
-        return FAULT if prospect == FAULT else ask(engine, requests.STUCK_CHOICE, thread, own.node)
+        return FAULT if prospect == FAULT else ask(engine, Request.STUCK_CHOICE, thread, own.node)
     decision.items[root].end, decision.items[root].exits = end, prospect == EXIT
 
     begin(numbers)
@@ -160,7 +159,7 @@ def _group(engine: Engine) -> int:
         thread = engine.order[position]
         own = threads[thread]
         if own.children and own.exiting == own.children:
-            prospect = ask(engine, requests.JOIN_PROSPECT, thread, own.node)
+            prospect = ask(engine, Request.JOIN_PROSPECT, thread, own.node)
             if prospect == EXIT:
                 threads[own.parent].exiting += 1
             elif prospect == FAULT or (prospect == NOTHING and _forbid_exits_under(engine, thread) == FAULT):
@@ -177,4 +176,4 @@ def _forbid_exits_under(engine: Engine, ancestor: int) -> int:
         if descends(engine, runner.thread, ancestor):
             runner.group, first = ancestor, runner.thread if first == NOBODY else first
             bound &= decision.items[decision.menus[runner.menu].root].exits
-    return ask(engine, requests.STUCK_CHOICE, first, engine.threads[first].node) if bound else 0
+    return ask(engine, Request.STUCK_CHOICE, first, engine.threads[first].node) if bound else 0

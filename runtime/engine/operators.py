@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from runtime.cache import graph as g
+from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, FALSE_SYMBOLS, INTEGER, LIST, REAL, SYMBOL, Cell, Heap
 from runtime.engine.state import Engine
 from runtime.native import compiled, inlined, reserve
@@ -69,22 +69,22 @@ def equal(left: Cell, right: Cell) -> int:
 def operate(engine: Engine, operator: int, first: int, count: int) -> tuple[int, int]:
     """The result for the `count` cells from `first` on the stack. A negative tag declines."""
     cell = engine.stack[first]
-    if operator == g.NOT:
+    if operator == op.NOT:
         return BOOLEAN, int(not is_true(engine.heap, cell))
-    if operator <= g.UNEQUAL:
+    if operator <= op.UNEQUAL:
         same = equal(cell, engine.stack[first + 1])
-        return _DECLINED if same < 0 else (BOOLEAN, int((same == 1) == (operator == g.EQUAL)))
-    if operator <= g.ATAN2:
+        return _DECLINED if same < 0 else (BOOLEAN, int((same == 1) == (operator == op.EQUAL)))
+    if operator <= op.ATAN2:
         return _binary(operator, cell, engine.stack[first + 1])
-    if operator <= g.SIN:
+    if operator <= op.SIN:
         return _unary(operator, cell)
-    if operator <= g.MAX:
+    if operator <= op.MAX:
         return _extreme(engine, operator, first, count)
-    if operator <= g.RANGE:
+    if operator <= op.RANGE:
         return _made_list(engine, operator, first, count)
-    if operator <= g.INDEX:
+    if operator <= op.INDEX:
         return _of_list(engine.heap, operator, cell, engine.stack[first + count - 1])
-    return _searched(engine.heap, operator, cell, engine.stack[first + 1]) if operator < g.OTHER else _DECLINED
+    return _searched(engine.heap, operator, cell, engine.stack[first + 1]) if operator < op.OTHER else _DECLINED
 
 
 @compiled
@@ -92,25 +92,25 @@ def _binary(operator: int, left: Cell, right: Cell) -> tuple[int, int]:
     if not (_is_plain_number(left) and _is_plain_number(right)):
         return _DECLINED
     a, b, whole = number(left), number(right), left.tag > REAL and right.tag > REAL
-    if operator <= g.AT_LEAST:
-        return BOOLEAN, int((a < b, a <= b, a > b, a >= b)[operator - g.LESS])
-    if operator == g.BOTH or operator == g.EITHER:
-        bits = left.bits & right.bits if operator == g.BOTH else left.bits | right.bits
+    if operator <= op.AT_LEAST:
+        return BOOLEAN, int((a < b, a <= b, a > b, a >= b)[operator - op.LESS])
+    if operator == op.BOTH or operator == op.EITHER:
+        bits = left.bits & right.bits if operator == op.BOTH else left.bits | right.bits
         return (BOOLEAN if left.tag == right.tag == BOOLEAN else INTEGER, bits) if whole else _DECLINED
-    if operator <= g.MULTIPLY:
-        result = (a + b, a - b, a * b)[operator - g.ADD]
-    elif operator == g.POWER:
+    if operator <= op.MULTIPLY:
+        result = (a + b, a - b, a * b)[operator - op.ADD]
+    elif operator == op.POWER:
         result, whole = a**b, whole and b >= 0
-    elif operator == g.ATAN2:
+    elif operator == op.ATAN2:
         result, whole = math.atan2(a, b), False
     elif b == 0:
         return _DECLINED
-    elif operator == g.DIVIDE:
+    elif operator == op.DIVIDE:
         result, whole = a / b, False
     elif whole:
-        return INTEGER, left.bits // right.bits if operator == g.FLOOR_DIVIDE else left.bits % right.bits
+        return INTEGER, left.bits // right.bits if operator == op.FLOOR_DIVIDE else left.bits % right.bits
     else:
-        result = a // b if operator == g.FLOOR_DIVIDE else a % b
+        result = a // b if operator == op.FLOOR_DIVIDE else a % b
     if whole:
         return (INTEGER, int(result)) if abs(result) < _EXACT else _DECLINED
     return real_cell(result) if math.isfinite(result) else _DECLINED
@@ -121,16 +121,16 @@ def _unary(operator: int, cell: Cell) -> tuple[int, int]:
     value = number(cell)
     if cell.tag < REAL or not abs(value) < _EXACT:
         return _DECLINED
-    if operator <= g.ABS:
-        value = -value if operator == g.NEGATE else abs(value)
+    if operator <= op.ABS:
+        value = -value if operator == op.NEGATE else abs(value)
         return real_cell(value) if cell.tag == REAL else (INTEGER, int(value))
-    if operator == g.TO_INT or (operator == g.WHOLE and cell.tag > REAL):
+    if operator == op.TO_INT or (operator == op.WHOLE and cell.tag > REAL):
         return INTEGER, int(value)
-    if operator == g.WHOLE or (operator == g.SQRT and value < 0):
+    if operator == op.WHOLE or (operator == op.SQRT and value < 0):
         return _DECLINED
-    if operator == g.SQRT or operator == g.TO_FLOAT:
-        return real_cell(math.sqrt(value) if operator == g.SQRT else value)
-    return real_cell(math.cos(value) if operator == g.COS else math.sin(value))
+    if operator == op.SQRT or operator == op.TO_FLOAT:
+        return real_cell(math.sqrt(value) if operator == op.SQRT else value)
+    return real_cell(math.cos(value) if operator == op.COS else math.sin(value))
 
 
 @compiled
@@ -146,7 +146,7 @@ def _extreme(engine: Engine, operator: int, first: int, count: int) -> tuple[int
         if not _is_plain_number(cells[at]):
             return _DECLINED
         value, record = number(cells[at]), number(cells[best])
-        if value < record if operator == g.MIN else value > record:
+        if value < record if operator == op.MIN else value > record:
             best = at
     return cells[best].tag, cells[best].bits
 
@@ -156,18 +156,18 @@ def _made_list(engine: Engine, operator: int, first: int, count: int) -> tuple[i
     heap, stack = engine.heap, engine.stack
     for at in range(first, first + count):
         if stack[at].tag == LIST or (
-            operator == g.RANGE and not (stack[at].tag > REAL and _is_plain_number(stack[at]))
+            operator == op.RANGE and not (stack[at].tag > REAL and _is_plain_number(stack[at]))
         ):
             return _DECLINED
     start, length = 0, count
-    if operator == g.RANGE:
+    if operator == op.RANGE:
         start = stack[first].bits if count > 1 else 0
         length = max(stack[first + count - 1].bits - start, 0)
-    if length > _SHORT_LIST or (operator == g.RANGE and count > 2):
+    if length > _SHORT_LIST or (operator == op.RANGE and count > 2):
         return _DECLINED
     offset = new_list(heap, length)
     for at in range(length):
-        if operator == g.RANGE:
+        if operator == op.RANGE:
             put(heap.cells[offset + 1 + at], INTEGER, start + at)
         else:
             heap.cells[offset + 1 + at] = stack[first + at]
@@ -179,11 +179,11 @@ def _of_list(heap: Heap, operator: int, sequence: Cell, argument: Cell) -> tuple
     if sequence.tag != LIST:
         return _DECLINED
     length = heap.cells[sequence.bits].bits
-    if operator == g.LEN:
+    if operator == op.LEN:
         return INTEGER, length
-    if operator == g.ELEMENTS or (operator == g.UNPACK and argument.bits == length):
+    if operator == op.ELEMENTS or (operator == op.UNPACK and argument.bits == length):
         return LIST, sequence.bits
-    if operator == g.INDEX and argument.tag > REAL and -length <= argument.bits < length:
+    if operator == op.INDEX and argument.tag > REAL and -length <= argument.bits < length:
         element = heap.cells[sequence.bits + 1 + argument.bits % length]
         return element.tag, element.bits
     return _DECLINED
@@ -198,5 +198,5 @@ def _searched(heap: Heap, operator: int, wanted: Cell, sequence: Cell) -> tuple[
         if same < 0:
             return _DECLINED
         if same:
-            return (INTEGER, position) if operator == g.POSITION else (BOOLEAN, int(operator == g.IN))
-    return _DECLINED if operator == g.POSITION else (BOOLEAN, int(operator == g.NOT_IN))
+            return (INTEGER, position) if operator == op.POSITION else (BOOLEAN, int(operator == op.IN))
+    return _DECLINED if operator == op.POSITION else (BOOLEAN, int(operator == op.NOT_IN))

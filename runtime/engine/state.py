@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from enum import IntEnum, auto
+
 from runtime.cache.cells import Cell, Heap
 from runtime.cache.graph import Graph
 from runtime.domains.kernel import Port
@@ -13,21 +15,34 @@ FAULT = -1
 """What any function returns once Python holds an exception. `fatal` tells whether looking ahead may pass it by."""
 NOBODY = -1
 
-# Requests. Each is a method of `Host`, which takes a thread and one number.
-REQUESTS = (
-    *("explore", "evaluate", "output", "meet", "pass_action", "fork_prospect", "join_prospect", "collect"),
-    "show_options",
-    *("fail", "endless_loop", "empty_choice", "stuck_choice", "bad_fork", "bad_given", "untiled_state"),
-    *("endless_choices", "too_many_alternatives", "too_many_threads", "not_finite", "learner_failed"),
-)
-(
-    (EXPLORE, EVALUATE, OUTPUT, MEET, PASS_ACTION, FORK_PROSPECT, JOIN_PROSPECT, COLLECT),
-    (SHOW_OPTIONS, FAIL, ENDLESS_LOOP, EMPTY_CHOICE, STUCK_CHOICE, BAD_FORK, BAD_GIVEN, UNTILED_STATE),
-    (ENDLESS_CHOICES, TOO_MANY_ALTERNATIVES, TOO_MANY_THREADS, NOT_FINITE, LEARNER_FAILED),
-) = (range(0, 8), range(8, 16), range(16, 21))
-
 # Where `advance` goes on from.
 BETWEEN_EPISODES, BEFORE_STEP, BEFORE_COMMIT = range(3)
+
+
+class Request(IntEnum):
+    """Each is a method of `Host`, which takes a thread and one number."""
+
+    EXPLORE = auto()
+    EVALUATE = auto()
+    OUTPUT = auto()
+    MEET = auto()
+    SHOW_OPTIONS = auto()
+    PASS_ACTION = auto()
+    FORK_PROSPECT = auto()
+    JOIN_PROSPECT = auto()
+    COLLECT = auto()
+    FAIL = auto()
+    ENDLESS_LOOP = auto()
+    EMPTY_CHOICE = auto()
+    STUCK_CHOICE = auto()
+    BAD_FORK = auto()
+    BAD_GIVEN = auto()
+    UNTILED_STATE = auto()
+    ENDLESS_CHOICES = auto()
+    TOO_MANY_ALTERNATIVES = auto()
+    TOO_MANY_THREADS = auto()
+    NOT_FINITE = auto()
+    LEARNER_FAILED = auto()
 
 
 class Thread:
@@ -198,5 +213,5 @@ class Engine(Struct):
 
 
 @inlined
-def ask(engine: Engine, request: int, thread: int, number: int) -> int:
-    return call(engine.host, request, thread, number)
+def ask(engine: Engine, request: Request, thread: int, number: int) -> int:
+    return call(engine.host, request.value, thread, number)

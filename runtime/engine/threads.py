@@ -6,11 +6,10 @@ from runtime import limits
 from runtime.cache import graph as g
 from runtime.cache.cells import BOOLEAN, INTEGER, LIST
 from runtime.domains.kernel import IDLE
-from runtime.engine import state as requests
 from runtime.engine.evaluator import pass_arguments
 from runtime.engine.levels import set_floor
 from runtime.engine.operators import new_list, put
-from runtime.engine.state import FAULT, NOBODY, Engine, ask
+from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.learners.decision import TOP_LEVEL
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find, intern, intern_pair, push
@@ -75,7 +74,7 @@ def _run(engine: Engine, thread: int) -> int:
         engine.port.actions[own.effector] = node.number
         signature, arguments = engine.graph.first_action + node.number, engine.port.action_arguments[own.effector]
         if not pass_arguments(engine, thread, signature, 0, node.values, arguments):
-            return ask(engine, requests.PASS_ACTION, thread, at)
+            return ask(engine, Request.PASS_ACTION, thread, at)
     elif node.kind == g.FORK:
         return _fork(engine, thread, at)
     elif node.kind == g.EXIT:
@@ -150,7 +149,7 @@ def _fork(engine: Engine, parent: int, at: int) -> int:
     node, heap, elements = engine.graph.nodes[at], engine.heap, engine.stack[0].bits + 1
     for element in range(elements, elements + heap.cells[elements - 1].bits):
         if engine.thread_count >= limits.THREADS:
-            return ask(engine, requests.TOO_MANY_THREADS, parent, at)
+            return ask(engine, Request.TOO_MANY_THREADS, parent, at)
         first, count = element, 1
         if heap.cells[element].tag == LIST and heap.cells[heap.cells[element].bits].bits:
             first, count = heap.cells[element].bits + 1, heap.cells[heap.cells[element].bits].bits
@@ -159,7 +158,7 @@ def _fork(engine: Engine, parent: int, at: int) -> int:
         for position in range(count):
             cell = heap.cells[first + position]
             if cell.tag < BOOLEAN or not 0 <= cell.bits < len(engine.owners) or engine.owners[cell.bits] != parent:
-                return ask(engine, requests.BAD_FORK, parent, at)
+                return ask(engine, Request.BAD_FORK, parent, at)
             _give(engine, thread, position, cell.bits)
         for live in range(node.live, node.live_end):
             engine.registers[thread, engine.graph.live[live]] = engine.registers[parent, engine.graph.live[live]]

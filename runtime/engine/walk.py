@@ -6,10 +6,11 @@ import math
 
 from runtime import limits
 from runtime.cache import graph as g
+from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, LIST, REAL, Cell
 from runtime.engine.keys import flatten
 from runtime.engine.operators import is_true, number
-from runtime.engine.state import BAD_GIVEN, ENDLESS_LOOP, EXPLORE, FAIL, FAULT, NOBODY, OUTPUT, Engine, ask
+from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.learners.decision import TOP_LEVEL
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import begin, intern
@@ -22,7 +23,7 @@ def walk(engine: Engine, thread: int, edge: int) -> int:
     while True:
         at = graph.edges[edge]
         if at == g.UNEXPLORED:
-            at = ask(engine, EXPLORE, thread, edge)
+            at = ask(engine, Request.EXPLORE, thread, edge)
             if at == FAULT:
                 return FAULT
         node = graph.nodes[at]
@@ -34,7 +35,7 @@ def walk(engine: Engine, thread: int, edge: int) -> int:
             if _report(engine, thread, at) == FAULT:
                 return FAULT
             continue
-        if graph.code[node.code].opcode != g.STOP and call(engine.evaluate, engine, thread, node.code) == FAULT:
+        if graph.code[node.code].opcode != op.STOP and call(engine.evaluate, engine, thread, node.code) == FAULT:
             return FAULT
         if node.kind == g.TEST:
             outcome = int(is_true(engine.heap, engine.stack[0]))
@@ -43,10 +44,10 @@ def walk(engine: Engine, thread: int, edge: int) -> int:
             engine.outcome_count += 1
         elif node.kind == g.TURN:
             if _turned_too_long(engine, thread, at):
-                return ask(engine, ENDLESS_LOOP, thread, engine.threads[thread].culprit)
+                return ask(engine, Request.ENDLESS_LOOP, thread, engine.threads[thread].culprit)
         elif node.kind == g.FAIL:
-            return ask(engine, FAIL, thread, at)
-        elif node.kind == g.PRINT and not engine.looking and ask(engine, OUTPUT, thread, at) == FAULT:
+            return ask(engine, Request.FAIL, thread, at)
+        elif node.kind == g.PRINT and not engine.looking and ask(engine, Request.OUTPUT, thread, at) == FAULT:
             return FAULT
 
 
@@ -105,7 +106,7 @@ def _report(engine: Engine, thread: int, at: int) -> int:
             sound = _add_neighbours(engine, cell)
         if not sound:
             engine.stack_top = position
-            return ask(engine, BAD_GIVEN, thread, at)
+            return ask(engine, Request.BAD_GIVEN, thread, at)
 
     reserve(decision, "parts", engine.part_count + 1)
     part = decision.parts[engine.part_count]

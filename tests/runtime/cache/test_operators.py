@@ -9,7 +9,7 @@ from hamlang.errors import HamError
 from hamlang.machine.terms import Apply
 from hamlang.operators import apply
 from hamlang.values import exact
-from runtime.cache import graph
+from runtime.cache import opcodes
 from runtime.engine import evaluator
 from runtime.engine.state import FAULT
 from tests.runtime.cache.sessions import trained
@@ -50,7 +50,7 @@ def outcome(function, *arguments):
         return "fault", fault.message
 
 
-@pytest.mark.parametrize("operator", graph.OPERATORS)
+@pytest.mark.parametrize("operator", opcodes.OPERATORS)
 def test_an_operator_agrees_with_its_definition(host, operator):
     results = {
         repr(operands): (outcome(on_the_engine, host, operator, operands), outcome(apply, operator, operands))

@@ -1,0 +1,55 @@
+"""The engine's state as the interpreter's values and stacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import cast
+
+from hamlang.machine.interpreter import Event
+from hamlang.machine.stacks import Stack, mapped
+from hamlang.machine.terms import Register, Term
+from hamlang.machine.thread import Thread
+from hamlang.values import Value
+from runtime.cache import graph as g
+from runtime.cache.assembler import register_of
+from runtime.cache.builder import Builder
+from runtime.cache.cells import Codec
+from runtime.cache.machine_states import MachineStates
+from runtime.domains.driver import Driver
+from runtime.engine.callbacks import Callbacks
+from runtime.engine.state import Engine
+
+
+class Reader:
+    def __init__(self, engine: Engine, builder: Builder, codec: Codec, states: MachineStates, driver: Driver) -> None:
+        self.engine, self.builder, self.codec, self.states, self.driver = engine, builder, codec, states, driver
+        self.callbacks = Callbacks(engine)
+        self.situations: list[tuple[int, Stack]] = []  # each one's node, and its stack with the values filled in
+
+    def _stack_values(self, count: int, first: int = 0) -> tuple[Value, ...]:
+        return tuple(self.codec.decode(*self.engine.stack.item(at)) for at in range(first, first + count))
+
+    def _node_values(self, node: int) -> tuple[Value, ...]:
+        return self._stack_values(len(self.builder.events[node].terms))
+
+    def register(self, thread: int, register: int) -> Value:
+        return self.codec.decode(*self.engine.registers.item(thread, register))
+
+    def alternative(self, option: int) -> tuple[Stack, Value]:
+        """What an option stands for: m at a choice, and the alternative's position or element."""
+        m, *words = self.engine.numbering.options.key(option)
+        stack = self.states.stacks[m]
+        return stack, words[0] if len(words) == 1 else self.codec.decode_flat(words)
+
+    def _filled(self, thread: int, stack: Stack, change: Callable[[Value], Term] = lambda value: value) -> Stack:
+        return mapped(stack, lambda v: change(self.register(thread, register_of(v))) if isinstance(v, Register) else v)
+
+    def stack_of(self, thread: int) -> Stack:
+        """Where a thread stands, with the values of its live variables."""
+        return self._filled(thread, self._event(thread).stack)
+
+    def _plain_thread(self, thread: int) -> Thread:
+        return Thread(self.driver.sense, cast("tuple[int, ...]", self.register(thread, g.OWNED_REGISTER)))
+
+    def _event(self, thread: int) -> Event:
+        return self.builder.events[self.engine.threads[thread].node]
