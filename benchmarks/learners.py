@@ -75,7 +75,7 @@ def gather() -> None:
 
 def keepaway() -> None:
     frozen("keepaway.ham, decomposed", runs("keepaway.ham", "decomposed", 10), 500)
-    best_found = {"alpha": 0.125, "gamma": 1, "initial_q": 10}
+    best_found = {"alpha": 0.125, "gamma": 1, "initial_q": 10, "epsilon": 0.01, "epsilon_halflife": None}
     frozen("keepaway.ham, hamq-int", runs("keepaway.ham", "hamq-int", 10, best_found), 500)
 
 
