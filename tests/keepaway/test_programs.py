@@ -1,10 +1,15 @@
 import pytest
 
 import hamrun
-from benchmarks.keepaway_arms import ARMS
 from benchmarks.keepaway_calibration import ON_THE_SERVER, matches, measure
 
 FOUR_V_THREE = {"domain.keepers": 4, "domain.takers": 3, "domain.size": 25}
+LEARNING_ARMS = {
+    "Option": ("keepaway-options", None, {"learner.team": "independent"}),
+    "concurrent-Option": ("keepaway-options", None, {}),
+    "concurrent-HAMQ": ("keepaway-authors", "hamq", {}),
+    "concurrent-HAMQ-INT": ("keepaway-authors", None, {}),
+}
 
 
 @pytest.mark.parametrize("row", ON_THE_SERVER, ids=lambda row: f"{row.program}-{row.game[0]}")
@@ -14,9 +19,9 @@ def test_a_fixed_policy_does_as_it_did_on_the_real_server(row):
 
 
 @pytest.mark.parametrize("overrides", [{}, FOUR_V_THREE], ids=["3v2", "4v3"])
-@pytest.mark.parametrize("arm", [arm for arm in ARMS if arm != "Random"])
+@pytest.mark.parametrize("arm", LEARNING_ARMS)
 def test_each_of_the_slides_arms_learns(arm, overrides):
-    name, learner, settings = ARMS[arm]
+    name, learner, settings = LEARNING_ARMS[arm]
     program = hamrun.shipped_programs()[name]
     before = hamrun.evaluate(program, 300, overrides=overrides)
     after = hamrun.train(program, learner=learner, steps=300_000, overrides=overrides | settings).evaluate(episodes=300)
