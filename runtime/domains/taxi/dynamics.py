@@ -67,7 +67,8 @@ def advance(city: City, port: Port, veer: int) -> int:
 
 @entry
 def observe(city: City, port: Port) -> int:
-    port.key[0] = ((city.x * city.size + city.y) * 5 + city.passenger) * 4 + city.destination
+    # The same at every size, so that values learned on one map mean the same cells on another.
+    port.key[0] = ((city.x << 16 | city.y) * 5 + city.passenger) * 4 + city.destination
     return 0
 
 
