@@ -43,8 +43,8 @@ def test_keepaway_plays_on_another_pitch_but_not_with_another_team():
     assert "domain.size was 20" in wider.notes[0]
     with pytest.raises(hamrun.HamError, match="the number of effectors was 3 and is now 4"):
         run.evaluate(overrides={"domain.keepers": 4})
-    with pytest.raises(hamrun.HamError, match=r"learner\.team was 'joint' and is now 'independent'"):
-        run.evaluate(overrides={"learner.team": "independent"})
+    with pytest.raises(hamrun.HamError, match=r"learner\.share was True and is now False"):
+        run.evaluate(overrides={"learner.share": False})
 
 
 def test_a_const_may_change_only_if_no_machine_reads_it():

@@ -10,7 +10,7 @@ from runtime.native.random import uniform
 
 
 class Value:
-    mean: float
+    average: float
     count: int
 
 
@@ -45,7 +45,7 @@ def decide(memory: Memory, decision: Decision) -> int:
         for at in range(memory.visit_count):
             value = memory.values[memory.visits[at].value]
             value.count += 1
-            value.mean += (memory.earned - memory.visits[at].earned_before - value.mean) / value.count
+            value.average += (memory.earned - memory.visits[at].earned_before - value.average) / value.count
     return DONE
 
 
@@ -57,7 +57,7 @@ def _pick(memory: Memory, decision: Decision, runner: int) -> None:
         item = leaf_item(decision, runner, leaf)
         number = intern_pair(memory.numbers, decision.parts[WHOLE_STATE].key, item.option)
         reserve(memory, "values", number + 1)
-        score = uniform(decision.random) if exploring else memory.values[number].mean
+        score = uniform(decision.random) if exploring else memory.values[number].average
         if score > best and (may_exit(decision, runner) or not item.exits):
             best, picked, decision.runners[runner].pick = score, number, leaf
     reserve(memory, "visits", memory.visit_count + 1)
