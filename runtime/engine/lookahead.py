@@ -85,6 +85,9 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
 @inlined
 def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> int:
     """Where an alternative leads. A fault on the way is the program's only if it is chosen, so it makes a leaf."""
+    stop = engine.graph.edges[edge]
+    if stop != g.UNEXPLORED and engine.graph.nodes[stop].kind == g.ACT:  # The usual case needs no walk.
+        return PROGRESS
     engine.threads[thread].turns = 0
     stop = call(engine.walk, engine, thread, edge)
     if stop == FAULT:
