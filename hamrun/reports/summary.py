@@ -21,7 +21,7 @@ def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evalua
     )
     folder = shlex.quote(str(run.path))
     rows = [
-        *zip(("return before", "return after"), map(_mean_return, before_and_after or ()), strict=False),
+        *zip(("return before", "return after"), map(_quick_look, before_and_after or ()), strict=False),
         *_endings(run.episodes, count_endings(run.log, "truncated"), count_endings(run.log, "returned")),
         *_evaluations(run),
         ("rules", f"{len(run.rules):,}"),
@@ -50,9 +50,13 @@ def _evaluations(run: Run) -> list[tuple[str, str]]:
     return [("evaluations", f"{len(run.evaluations):,} in {EVALUATIONS}; {latest}")]
 
 
-def _mean_return(evaluation: Evaluation | None) -> str:
+def _quick_look(evaluation: Evaluation | None) -> str:
     if evaluation is None:
         return "unknown: no episode ended in a short evaluation"
+    return _mean_return(evaluation) + (f"; {evaluation.truncated:,} truncated" if evaluation.truncated else "")
+
+
+def _mean_return(evaluation: Evaluation) -> str:
     error = "" if evaluation.standard_error is None else f", standard error {evaluation.standard_error:.2g}"
     return f"{evaluation.mean_return:.5g} ({counted(evaluation.episodes, 'frozen episode')}{error})"
 

@@ -40,6 +40,7 @@ class Host(Complaints):
         self._wholes, self._census = MachineStates(), Census()
         self._handlers = {request.value: getattr(self, request.name.lower()) for request in Request}
         engine.host = self.callbacks.address(self._serve, numbers=3)
+        self.make_room()  # Top gets its effectors before any node exists.
 
     def _serve(self, request: int, thread: int, number: int) -> int:
         try:
