@@ -144,7 +144,7 @@ class _Path:
 
     def _conditions(self, filled: bool) -> tuple[Condition, ...]:
         conditions = (
-            Condition(spell_test(self._filled_in(term) if filled else term), outcome, _line(instruction))
+            Condition(spell_test(self._filled_in(term) if filled else term), outcome, line_of(instruction))
             for term, outcome, instruction in self.tests
         )
         first: dict[tuple[str, bool], Condition] = {}
@@ -186,8 +186,8 @@ def _names(stack: Stack) -> dict[Register, Term]:
 def _point(stack: Stack) -> Point:
     choose = stack[-1].instruction
     assert isinstance(choose, ins.Choose)
-    return Point(choose.label, stack[-1].code.name, _line(choose), describe(suspended(stack)))
+    return Point(choose.label, stack[-1].code.name, line_of(choose), describe(suspended(stack)))
 
 
-def _line(instruction: ins.Instruction) -> str:
+def line_of(instruction: ins.Instruction) -> str:
     return f"{instruction.place.source.name}:{instruction.place.line}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from runtime.learners.decision import Decision, ancestor, leaf_item, may_exit
-from runtime.native import compiled, inlined
+from runtime.native import Reals, compiled, inlined
 from runtime.native.random import below, uniform
 from runtime.values.joint import JointValues, leaf_of, visits_of
 
@@ -21,15 +21,23 @@ def adjust(values: JointValues, decision: Decision) -> None:
         _bar_spinning(values, decision)
 
 
+@inlined
+def default_worth(values: JointValues, q: Reals, first: int, end: int) -> tuple[int, float]:
+    """Among these joint leaves: the fewest departures from the defaults, and the highest `q` with that few."""
+    cells = values.plans[values.plan].cells
+    fewest, anchor = values.cells[cells + first].departures, BARRED
+    for leaf in range(first, end):
+        departures = values.cells[cells + leaf].departures
+        if departures < fewest or (departures == fewest and q[leaf] > anchor):
+            fewest, anchor = departures, q[leaf]
+    return fewest, anchor
+
+
 @compiled
 def _anchor_untried(values: JointValues) -> None:
     """An alternative that has never been tried is worth what the default is, so it must do better to be preferred."""
     plan = values.plans[values.plan]
-    fewest, anchor = values.cells[plan.cells].departures, BARRED
-    for leaf in range(plan.leaves):
-        departures = values.cells[plan.cells + leaf].departures
-        if departures < fewest or (departures == fewest and values.q[leaf] > anchor):
-            fewest, anchor = departures, values.q[leaf]
+    fewest, anchor = default_worth(values, values.q, 0, plan.leaves)
     for leaf in range(plan.leaves):
         if values.cells[plan.cells + leaf].departures > fewest and not visits_of(values, leaf):
             values.q[leaf] = anchor

@@ -71,9 +71,6 @@ class Process:
     def rows_with(self, edges: Mask) -> Mask:
         return np.bincount(self.source[edges], minlength=len(self.owner)) > 0
 
-    def owners_of(self, rows: Mask) -> Mask:
-        return np.bincount(self.owner[rows], minlength=len(self.start)) > 0
-
     def first_of(self, rows: Mask) -> Numbers:
         """Each node's first row among these, if it has one."""
         return np.minimum.reduceat(np.where(rows, np.arange(len(rows)), len(rows)), self.first_rows)

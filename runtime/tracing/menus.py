@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from hamlang.machine.instructions import Choose, Instruction
+from hamlang.machine.instructions import Choose
 from hamlang.machine.stacks import suspended
 from runtime.cache.machine_states import describe
-from runtime.cache.rule_book import Transition, rules_of, spell_alternative
+from runtime.cache.rule_book import Transition, line_of, rules_of, spell_alternative
 from runtime.engine.evaluator import evaluate
 from runtime.engine.host import Host
 from runtime.engine.keys import locate
@@ -19,10 +19,6 @@ from runtime.rules import Condition
 from runtime.tracing.trace import Alternative, Choice
 
 LEAVES_SHOWN = 40
-
-
-def line_of(instruction: Instruction) -> str:
-    return f"{instruction.place.source.name}:{instruction.place.line}"
 
 
 class MenuReader:

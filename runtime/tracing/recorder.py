@@ -13,12 +13,13 @@ from hamlang.machine.stacks import mapped, suspended
 from hamlang.values import Value, show
 from runtime.cache import graph as g
 from runtime.cache.machine_states import describe
+from runtime.cache.rule_book import line_of
 from runtime.domains.drawing import Picture
 from runtime.engine.evaluator import evaluate
 from runtime.episodes import ENDINGS
 from runtime.learners.decision import CHOOSE, DONE, Decision
 from runtime.session import Session
-from runtime.tracing.menus import MenuReader, line_of
+from runtime.tracing.menus import MenuReader
 from runtime.tracing.trace import Step, Thread, Trace
 
 _LONGEST_READING = 200

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
-
 from runtime.learners.decision import DONE, TOO_MANY_ALTERNATIVES, Decision, leaf_count, leaf_item
 from runtime.learners.decomposed import coordination
 from runtime.learners.decomposed.state import ALL, NAMED, State
+from runtime.learners.picking import default_worth
 from runtime.native import compiled, entry, inlined, reserve
 from runtime.values.joint import prepare, read_all, visits_of
 from runtime.values.slices import slice_count, slice_of
@@ -107,11 +106,7 @@ def _anchor_untried(state: State, runner: int, leaves: int) -> None:
     numbers, values, factor = state.graph.numbers, state.values, state.graph.factors[runner]
     cells = values.plans[values.plan].cells
     for first in range(0, factor.count, leaves):
-        fewest, anchor = values.cells[cells + first].departures, -math.inf
-        for leaf in range(first, first + leaves):
-            departures = values.cells[cells + leaf].departures
-            if departures < fewest or (departures == fewest and numbers[factor.table + leaf] > anchor):
-                fewest, anchor = departures, numbers[factor.table + leaf]
+        fewest, anchor = default_worth(values, numbers[factor.table :], first, first + leaves)
         for leaf in range(first, first + leaves):
             extra = values.cells[cells + leaf].departures - fewest
             if extra and not visits_of(values, leaf):

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from runtime.learners.contract import Estimate
 from runtime.learners.decision import Decision, leaf_count
-from runtime.learners.hamq.update import State
+from runtime.learners.hamq.update import State, agent_for
 from runtime.learners.picking import adjust
 from runtime.native import entry
 from runtime.values.joint import JointValues, prepare, read_all, visits_of
 
 
 def estimates(state: State, decision: Decision, runner: int) -> list[Estimate]:
-    agent, first, end = 0, 0, decision.runner_count
-    if state.independent:
-        own = decision.runners[runner]
-        agent, first, end = own.effector + (0 if own.alone else len(decision.shares)), runner, runner + 1
-    return joint_estimates(state.values, decision, (agent, first, end), runner, state.rates.initial_q)
+    return joint_estimates(state.values, decision, agent_for(state, decision, runner), runner, state.rates.initial_q)
 
 
 def joint_estimates(

@@ -60,17 +60,24 @@ def decide(state: State, decision: Decision) -> int:
 
     if decision.moment <= moments.LAST_CHOICE:
         for index in range(decision.runner_count if state.independent else 1):
-            runner, number, end = decision.runners[index], 0, decision.runner_count
-            if state.independent:
-                number, end = runner.effector + (0 if runner.alone else effectors), index + 1
-            if runner.choosing or not state.independent:
-                if not prepare(state.values, decision, number, index, end):
+            number, first, end = agent_for(state, decision, index)
+            if decision.runners[index].choosing or not state.independent:
+                if not prepare(state.values, decision, number, first, end):
                     return TOO_MANY_ALTERNATIVES
                 if not _choose(state, decision, number):
                     return DIVERGED
     if decision.moment != moments.CHOOSE and not _finish(state, decision):
         return DIVERGED
     return TABLE_FULL if is_full(memory.table) else DONE
+
+
+@inlined
+def agent_for(state: State, decision: Decision, runner: int) -> tuple[int, int, int]:
+    """The agent that picks for this runner, and the range of runners that it picks for."""
+    if not state.independent:
+        return 0, 0, decision.runner_count
+    own = decision.runners[runner]
+    return own.effector + (0 if own.alone else len(decision.shares)), runner, runner + 1
 
 
 @inlined
