@@ -9,16 +9,19 @@ from keepaway.game.geometry import direction
 from keepaway.game.world import DASH, KICK, TURN, Body
 
 _NUMBER = r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?"
+_COUNT = r"\d{1,10}"  # The server's are 32 bits wide.
+_FARTHEST = 1000.0
+"""No place, speed or angle comes near this, so a message that does is garbled."""
 _MOTION = rf"({_NUMBER}) ({_NUMBER}) ({_NUMBER}) ({_NUMBER})"
 
-WELCOME = re.compile(r"\((?:init|reconnect) (?P<side>[lr])(?: (?P<shirt>\d+))? \w+\)")
+WELCOME = re.compile(rf"\((?:init|reconnect) (?P<side>[lr])(?: (?P<shirt>{_COUNT}))? \w+\)")
 REFUSAL = re.compile(r"\(error (?P<cause>\w+)\)")
-EPISODE_END = re.compile(r"\(hear (?P<time>\d+) referee training Keepaway 1\)")
-FULL_STATE = re.compile(r"\(fullstate (?P<time>\d+) \(pmode (?P<mode>\w+)\)")
+EPISODE_END = re.compile(rf"\(hear (?P<time>{_COUNT}) referee training Keepaway 1\)")
+FULL_STATE = re.compile(rf"\(fullstate (?P<time>{_COUNT}) \(pmode (?P<mode>\w+)\)")
 
 _SETTING = re.compile(rf"\((\w+) ({_NUMBER})\)")
 _BALL = re.compile(rf"\(\(b\) {_MOTION}\)")
-_PLAYER = re.compile(rf"\(\(p ([lr]) (\d+)[^)]*\) {_MOTION} ({_NUMBER}) ")
+_PLAYER = re.compile(rf"\(\(p ([lr]) ({_COUNT})[^)]*\) {_MOTION} ({_NUMBER}) ")
 _SHOWN_PLAYER = re.compile(r"\(\([lr] \d+\) -?\d+ (\w+) ")
 
 Shirt = tuple[str, int]
@@ -48,8 +51,11 @@ def scene(message: str) -> Scene | None:
     head, ball = FULL_STATE.match(message), _BALL.search(message)
     if not head or not ball:
         return None
-    players = {(side, int(shirt)): _body(*numbers) for side, shirt, *numbers in _PLAYER.findall(message)}
-    return Scene(int(head["time"]), head["mode"], _body(*ball.groups()), players)
+    try:
+        players = {(side, int(shirt)): _body(*numbers) for side, shirt, *numbers in _PLAYER.findall(message)}
+        return Scene(int(head["time"]), head["mode"], _body(*ball.groups()), players)
+    except OverflowError:
+        return None
 
 
 def settings(message: str) -> dict[str, float]:
@@ -67,4 +73,6 @@ def command(kind: int, power: int, angle: int) -> str | None:
 
 
 def _body(x: str, y: str, vx: str, vy: str, angle: str = "0") -> Body:
+    if max(abs(float(number)) for number in (x, y, vx, vy, angle)) > _FARTHEST:
+        raise OverflowError
     return Body(complex(float(x), float(y)), complex(float(vx), float(vy)), direction(float(angle)))
