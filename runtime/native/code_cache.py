@@ -9,13 +9,13 @@ from __future__ import annotations
 import atexit
 import hashlib
 import logging
-import os
 import re
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -23,10 +23,14 @@ from types import ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from filelock import FileLock
 
 logger = logging.getLogger("hamrun.compile")
+
+UNUSED_DAYS = 30
+_DIGITS = 16
 
 # Parsing every file with `ast` would add a tenth of a second to each start.
 _IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)|^import ([\w.]+)", re.MULTILINE)
@@ -39,11 +43,24 @@ def cached_for(function: Callable[..., Any]) -> Iterator[None]:
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         with FileLock(f"{folder}.lock"):
+            folder.mkdir(exist_ok=True)
+            folder.touch()
             if not any(folder.glob("*/*.nbc")):
                 logger.info("compiling %s.%s", function.__module__, function.__name__)
+                _prune(folder.parent)
             yield
     finally:
         numba.config.CACHE_DIR = usual
+
+
+@cache
+def _prune(root: Path) -> None:
+    """Removes what no run has loaded for a long time. Only new code makes the cache grow, so that is when to look."""
+    for folder in root.glob("*-" + "[0-9a-f]" * _DIGITS):
+        with suppress(OSError):  # Another process may be pruning too.
+            if time.time() - folder.stat().st_mtime > UNUSED_DAYS * 24 * 3600:
+                shutil.rmtree(folder)
+                Path(f"{folder}.lock").unlink()
 
 
 @cache
@@ -69,15 +86,24 @@ def _fingerprint(module_name: str) -> str:
         if name not in reached and name.partition(".")[0] in packages:
             reached.add(name)
             pending.extend(_imports(sys.modules[name]))
-    digest = hashlib.sha256(f"{numba.__version__} {sys.version} {os.environ.get('NUMBA_BOUNDSCHECK')}".encode())
+    home = sys.modules[module_name].__file__  # Numba compiles again for each place where a file is installed.
+    digest = hashlib.sha256(
+        ascii((numba.__version__, np.__version__, sys.version, numba.config.BOUNDSCHECK, home)).encode()
+    )
     for name in sorted(reached):
-        digest.update(Path(sys.modules[name].__file__ or "").read_bytes())
-    return digest.hexdigest()[:16]
+        digest.update(_source(sys.modules[name]).encode())
+    return digest.hexdigest()[:_DIGITS]
+
+
+@cache
+def _source(module: ModuleType) -> str:
+    """Read once: after an upgrade, a process that is still running must not file its old code under the new text."""
+    return Path(module.__file__ or "").read_text(encoding="utf-8")
 
 
 def _imports(module: ModuleType) -> Iterator[str]:
     """The modules that this one imports at its top. A constant does not know its home, so the source is read."""
-    for base, members, plain in _IMPORT.findall(Path(module.__file__ or "").read_text(encoding="utf-8")):
+    for base, members, plain in _IMPORT.findall(_source(module)):
         home = resolve_name(base or plain, module.__package__)
         names = (home, *(f"{home}.{member}" for member in re.findall(r"\w+", members)))
         yield from (name for name in names if name in sys.modules)
