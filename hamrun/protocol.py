@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from hamlang.errors import HamError
 from hamrun.evaluation import play_frozen
 from hamrun.interrupts import Interrupted, StopRequest
 from hamrun.record import CurvePoint, Record
@@ -20,6 +21,9 @@ class Evaluations:
     def __init__(self, start: Record, every: int) -> None:
         self.points = list(start.evaluations)
         self._start, self._setup, self._every = start, start.set_up(), every
+        if reason := self._setup.environment.exclusive:
+            advice = "train in stages with --resume, and run `hamrun eval` between them"
+            raise HamError(f"--evaluate-every needs a second copy of the domain, but {reason}; {advice}")
         # One that was interrupted is still due.
         earliest = max(start.episodes, self.points[-1].episode + 1 if self.points else 1)
         self.due = -(-earliest // every) * every

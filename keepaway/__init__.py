@@ -42,6 +42,7 @@ class Keepaway(Environment):
         require_range("port", port, 1, 65_535)
         self.keepers, self.takers, self.size, self.hold, self.skills = keepers, takers, size, hold, skills
         self.backend, self.host, self.port, self.max_steps = backend, host, port, max_steps
+        self.exclusive = "rcssserver holds one game at a time" if backend == "rcssserver" else None
         self.effectors = keepers
         self.vocabulary = names.vocabulary(keepers, takers)
         self.features = feature_set(features, keepers, takers, size)

@@ -44,6 +44,8 @@ class Environment(ABC):
     """Whether `step` fills in `port.shares`."""
     ranks_effectors: bool = False
     """Whether `observe` fills in `port.ranking`, and describes the state by rank."""
+    exclusive: str | None = None
+    """Why no second copy can be open beside the first, if none can."""
     step_seconds: float | None = None
     """The simulated time that one step takes, where that means something."""
 

@@ -211,3 +211,11 @@ def test_with_a_cold_cache_all_is_compiled_before_connecting(tmp_path):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         subprocess.run([sys.executable, "-c", code], env=environment, cwd=Path(__file__).parents[3], check=True)
     assert server.compiled_on_arrival == set(tmp_path.rglob("*.nbc")) != set()
+
+
+def test_evaluating_along_the_way_is_refused_before_anything_is_sent(tmp_path):
+    with StandIn() as server, pytest.raises(HamError, match=r"--evaluate-every .* rcssserver holds one game"):
+        overrides = {"domain.backend": "rcssserver", "domain.port": server.port}
+        hamrun.train(hamrun.shipped_programs()["keepaway"], overrides=overrides, evaluate_every=1, out=tmp_path / "run")
+    assert not server.players
+    assert not (tmp_path / "run").exists()
