@@ -51,23 +51,6 @@ def test_each_run_gets_a_new_folder_and_the_seed_decides_its_log(cli):
     assert first == second != third
 
 
-@pytest.mark.parametrize("learner", ["random", "hamq", "hamq-int"])
-@pytest.mark.parametrize("name", ["taxi", "keepaway"])
-def test_a_resumed_run_equals_the_unbroken_one(name, learner):
-    program = hamrun.shipped_programs()[name]
-    whole = hamrun.train(program, steps=1500, seed=3, learner=learner)
-    hamrun.train(program, steps=701, seed=3, learner=learner, out="parts")
-    parts = hamrun.train(program, steps=1500, out="parts", resume=True)
-    assert parts.log[["steps", "ending"]].tolist() == whole.log[["steps", "ending"]].tolist()
-    assert parts.log["reward"] == pytest.approx(whole.log["reward"], rel=1e-11)
-    assert parts.rules == whole.rules
-    assert parts.snapshot.tables == whole.snapshot.tables
-    # Some integer arrays end in scratch space. The floats hold the learned values and the state of play.
-    reals = [key for key, array in whole.snapshot.arrays.items() if array.dtype.kind == "f"]
-    assert reals
-    assert [key for key in reals if parts.snapshot.arrays[key].tobytes() != whole.snapshot.arrays[key].tobytes()] == []
-
-
 def test_resume_takes_the_latest_run_with_its_own_settings(cli):
     for number in range(1, 10):
         Path(f"runs/taxi-{number}").mkdir(parents=True)

@@ -15,6 +15,7 @@ from runtime.learners.mbpi import Modelled
 from runtime.learners.mbpi.memory import Mind
 from runtime.learners.mbpi.model import END, Arrivals, Floats, Integers, Model, Starts, Transitions
 from runtime.learners.mbpi.sweeps import ANY, Choices, look
+from runtime.snapshot import Diverged
 
 FULL_EFFORTS = 10
 """A leaf with a tenth of the transitions gets all its updates, and a rarer one fewer. So a batch's work is bounded."""
@@ -39,6 +40,11 @@ def looked_at(mind: Mind, states: Arrivals, picks: Integers) -> Choices:
     )
     look(mind, choices)
     return choices
+
+
+def _diverged(model: str, how: str) -> Diverged:
+    advice = "lower learner.reward_rate or learner.termination_rate, or scale the rewards down"
+    return Diverged(f"the model '{model}' {how}, so it has diverged; {advice}")
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,7 @@ class Fitted:
         if np.shape(values) != shape:
             raise HamError(f"the model '{self.name}' gave its {what} in the shape {np.shape(values)}, not {shape}")
         if not np.isfinite(values).all():
-            raise HamError(f"the model '{self.name}' predicted a {what} that is not finite; try a lower rate")
+            raise _diverged(self.name, f"predicted a {what} that is not finite")
         return values
 
 
@@ -121,6 +127,8 @@ class Models:
             raise HamError(
                 f"the model '{fitted.name}' must return one vector from fit, not the shape {parameters.shape}"
             )
+        if not np.isfinite(parameters).all():
+            raise _diverged(fitted.name, "has parameters that are not finite")
         fitted.model.parameters = self._memory.parameters[leaf] = parameters
         self._built[leaf], self._memory.known[leaf] = fitted, count
 

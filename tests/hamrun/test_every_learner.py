@@ -1,0 +1,68 @@
+"""What each installed learner must do so that nothing is lost."""
+
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import pytest
+
+import hamrun
+from hamrun.playing import open_player
+from runtime.setup import Budget
+
+LEARNERS = sorted(point.name for point in entry_points(group="hamrun.learners") if point.module.startswith("runtime."))
+WITH_VALUES = [name for name in LEARNERS if name not in ("random", "mbpi-hand-coded")]
+SMALL_BATCHES = {"batch": 2, "updates": 500, "reward_updates": 500, "termination_updates": 500}
+
+JACKPOT = """
+import hamrun
+
+class Jackpot(hamrun.Domain):
+    def reset(self, random): ...
+
+    @hamrun.action
+    def Pull(self, lever: int):
+        return 1e308 * lever, True
+"""
+
+
+def quick(program, learner):
+    """Overrides that make a batch learner work early, and briefly."""
+    options = hamrun.train(program, steps=1, learner=learner).settings.options
+    return {f"learner.{name}": value for name, value in SMALL_BATCHES.items() if f"learner.{name}" in options}
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("name", ["taxi", "gather", "keepaway"])
+def test_a_resumed_run_equals_the_unbroken_one(name, learner):
+    program = hamrun.shipped_programs()[name]
+    settings = {"seed": 3, "learner": learner, "overrides": quick(program, learner) | {"domain.max_steps": 90}}
+    whole = hamrun.train(program, steps=800, **settings)
+    hamrun.train(program, steps=401, out="parts", **settings)
+    parts = hamrun.train(program, steps=800, out="parts", resume=True)
+    assert parts.log[["steps", "ending"]].tolist() == whole.log[["steps", "ending"]].tolist()
+    assert parts.log["reward"] == pytest.approx(whole.log["reward"], rel=1e-11)  # The log keeps 12 digits.
+    assert parts.rules == whole.rules
+    assert parts.snapshot.tables == whole.snapshot.tables
+    # Some integer arrays end in scratch space. The floats hold the learned values and the state of play.
+    reals = [key for key, array in whole.snapshot.arrays.items() if array.dtype.kind in "fc"]
+    assert reals
+    assert [key for key in reals if parts.snapshot.arrays[key].tobytes() != whole.snapshot.arrays[key].tobytes()] == []
+
+
+@pytest.mark.parametrize("learner", WITH_VALUES)
+@pytest.mark.parametrize("given", ["", "given tiles(0.5, low=0, high=1, bins=1)"])
+def test_values_that_overflow_stop_the_run_and_are_not_saved(cli, learner, given):
+    Path("jackpot.py").write_text(JACKPOT)
+    Path("main.ham").write_text(f'domain "jackpot.py"()\nmachine Top():\n {given}\n Pull(Choose(1, -1))')
+    errors = cli(f"main.ham --learner {learner} --episodes 300 --out run", 1).stderr
+    assert "diverged; lower learner." in errors
+    assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("learner", WITH_VALUES)
+def test_a_full_table_is_refused_at_the_choice(learner):
+    run = hamrun.train("taxi.ham", steps=1, learner=learner)
+    with open_player(run.set_up(), 0, None, frozen=False) as player:
+        player.session.policy.memory.table.weights_end = 1 << 30  # as if there were 4 GB of them
+        with pytest.raises(hamrun.HamError, match=r"taxi\.ham:\d+:\d+: the learned values have outgrown .* 4 GB"):
+            list(player.slices(Budget(episodes=5)))
