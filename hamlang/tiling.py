@@ -9,7 +9,7 @@ from hamlang.errors import HamError
 
 _WIDEST_RANGE = 1e30  # Environments spell "unbounded" as the largest float32, 3.4e38.
 _MOST_BINS = 100_000
-_MOST_TILINGS = 256
+MOST_TILINGS = 256
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class Tiling:
                 raise HamError(f"tiles need a finite range with low below high, not {low:g} to {high:g}")
         if not all(1 <= bins <= _MOST_BINS for bins in self.bins):
             raise HamError(f"'bins' must be from 1 to {_MOST_BINS:,}")
-        if not 1 <= self.tilings <= _MOST_TILINGS:
-            raise HamError(f"'tilings' must be from 1 to {_MOST_TILINGS}")
+        if not 1 <= self.tilings <= MOST_TILINGS:
+            raise HamError(f"'tilings' must be from 1 to {MOST_TILINGS}")
 
     @staticmethod
     def usual_tilings(dimensions: int) -> int:
         """32 for one value; for more, Sutton and Barto's power of two that is at least four for each."""
-        return 32 if dimensions == 1 else min(2 ** math.ceil(math.log2(4 * dimensions)), _MOST_TILINGS)
+        return 32 if dimensions == 1 else min(2 ** math.ceil(math.log2(4 * dimensions)), MOST_TILINGS)
 
     @classmethod
     def of_width(cls, low: float, high: float, width: float) -> Tiling:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from keepaway import names
 from keepaway.game.geometry import length
 from keepaway.game.physics import HALF_PITCH, REACH
-from keepaway.game.world import BALL, Command, World, body_of, nearest_opponent
+from keepaway.game.world import BALL, NEVER, Command, World, body_of, nearest_opponent
 from keepaway.skills.intercept import intercept, keep_to, plan
 from keepaway.skills.kicks import hold, pass_to, stop_ball
-from keepaway.skills.motion import NEVER, face, rest, roll
+from keepaway.skills.motion import face, rest, roll
 from keepaway.skills.race import race_time, race_winner
 from keepaway.skills.support import get_open, move
 from runtime.domains.kernel import Port

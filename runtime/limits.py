@@ -17,6 +17,8 @@ THREADS = 10_000
 JOINT_ALTERNATIVES = 100_000
 """The product of the threads' alternatives, for a learner that weighs them together."""
 TABLE_BYTES = 4 << 30
+CACHE_BYTES = 1 << 30
+"""All the arrays that are not saved with a run. Only menus can make them large."""
 RULE_CASES = 20_000
 """Cases of rules whose hits are counted one by one. This limits the display, and never the learning."""
 RULE_CONDITIONS = 200

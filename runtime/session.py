@@ -14,11 +14,10 @@ from hamlang.checked import Checked
 from hamlang.machine.instructions import Choose
 from hamlang.machine.interpreter import run
 from hamlang.machine.lowering import lower
-from hamlang.tiling import Tiling
 from runtime import limits
 from runtime.cache.builder import Builder
-from runtime.cache.cells import FALSE_SYMBOLS, Codec
-from runtime.cache.machine_states import MachineStates, from_json, to_json
+from runtime.cache.cells import Codec
+from runtime.cache.machine_states import MachineStates, to_json
 from runtime.cache.rule_book import Transition, rules_of, spell_alternative
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
@@ -26,19 +25,17 @@ from runtime.domains.foreign import DomainError
 from runtime.engine import loop
 from runtime.engine.assembly import TilingTable, connect, new_decision, new_engine
 from runtime.engine.host import Host
-from runtime.engine.saved_threads import restore_threads, save_threads
+from runtime.engine.saved_threads import save_threads
 from runtime.engine.state import BEFORE_STEP, BETWEEN_EPISODES, FAULT
 from runtime.learners.contract import Learner
 from runtime.native import Struct
 from runtime.native.random import Stream
+from runtime.restoring import arrays_of, read_tables, restore
+from runtime.room import require_room
 from runtime.rules import Rule
 from runtime.snapshot import Snapshot
 
 _NO_LIMIT = 2**63 - 1
-_SINCE_CHOICE = (
-    *("episode", "first", "elapsed", "discount", "reward", "shares"),
-    *("floors", "last_earnings", "earnings", "earning_count"),
-)
 
 
 class Session:
@@ -54,18 +51,16 @@ class Session:
         saved: Snapshot | None = None,
         frozen: bool = False,
     ) -> None:
-        tables = saved.tables if saved else {}
         self.environment, self.codes = environment, lower(checked)
         self.driver = Driver(environment, Stream.seeded(seed, frozen, 0))
         self.policy = learner.open(environment)
         decision = new_decision(environment, Stream.seeded(seed, frozen, 1), frozen)
-        # Learned values belong to the tiles that they were learned in, whatever the domain's are now.
-        self._tilings = [_tiling(*each) for each in tables["tilings"]] if saved else environment.state_space.tilings
+        self._tilings, symbols, stacks = read_tables(saved, self.codes, environment)
         add_tilings = TilingTable(decision, self._tilings).add
 
-        codec = Codec(checked.vocabulary.constants, tables.get("symbols", FALSE_SYMBOLS))
+        codec = Codec(checked.vocabulary.constants, symbols)
         builder = Builder(self.codes, checked.vocabulary, codec, add_tilings if learner.needs.state else None)
-        states = MachineStates(from_json(stack, self.codes) for stack in tables.get("machine_states", ()))
+        states = MachineStates(stacks)
         self.engine = new_engine(environment, self.driver, learner.needs, decision, builder.graph, codec.heap)
         self.host = Host(self.engine, builder, codec, states, self.driver, environment.state_space.untiled)
         connect(self.host, self.policy)
@@ -76,7 +71,7 @@ class Session:
             self.policy.batches.attach(self.driver.kernel)
         self._work = 16
         if saved:
-            self._restore(saved, frozen)
+            restore(self.host, self._parts(frozen), saved, self.codes, environment, frozen)
 
     def __enter__(self) -> Session:
         return self
@@ -94,6 +89,7 @@ class Session:
 
     def advance(self, episodes: int | None, steps: int | None, seconds: float = 0.1) -> bool:
         """Runs toward these totals for about so long, and says whether one has been reached."""
+        require_room(self.host, self.policy)
         deadline = time.perf_counter() + seconds
         while (began := time.perf_counter()) < deadline:
             playing = not self._batch_is_due()
@@ -164,11 +160,7 @@ class Session:
     def snapshot(self) -> Snapshot:
         """Its arrays are the session's own, so write them out before going on."""
         host = self.host
-        arrays = {
-            f"{name}.{path}": array for name, part in self._parts(False) for path, array in part.snapshot().items()
-        }
         in_episode = self.engine.progress.phase == BEFORE_STEP and self.driver.kernel.resumable
-        arrays |= {f"since_choice.{name}": np.asarray(getattr(self.engine.decision, name)) for name in _SINCE_CHOICE}
         tables = {
             "tilings": [astuple(tiling) for tiling in self._tilings],
             "symbols": list(host.codec.symbols),
@@ -177,7 +169,7 @@ class Session:
             "rule_use": {"short_circuits": bool(self.engine.short_circuit), "effectors": self.environment.effectors},
             "model_report": self._batches and self._batches.report(self._spell),
         }
-        return Snapshot(arrays, tables)
+        return Snapshot(arrays_of(self._parts(False), self.engine), tables)
 
     def _spell(self, option: int) -> str:
         stack, alternative = self.host.alternative(option)
@@ -185,27 +177,13 @@ class Session:
         assert isinstance(choice.instruction, Choose)
         return f"{choice.instruction.label}={spell_alternative(choice, alternative)}"
 
-    def _parts(self, frozen: bool) -> Iterator[tuple[str, Struct]]:
-        yield "numbering", self.engine.numbering
-        if self.policy.memory:
-            yield "learner", self.policy.memory
+    def _parts(self, frozen: bool) -> dict[str, Struct]:
+        engine = self.engine
+        parts = {"numbering": engine.numbering, "learner": self.policy.memory}
         if not frozen:
-            yield from (("progress", self.engine.progress), ("port", self.driver.port))
-            yield from (("random", self.engine.decision.random), ("domain", self.driver.kernel.state))
-
-    def _restore(self, saved: Snapshot, frozen: bool) -> None:
-        for name, part in self._parts(frozen):
-            prefix = f"{name}."
-            part.restore(
-                {path.removeprefix(prefix): array for path, array in saved.arrays.items() if path.startswith(prefix)}
-            )
-        self.engine.grow("stamps", self.engine.numbering.options.count)
-        self.engine.progress.phase = BETWEEN_EPISODES
-        if saved.tables["episode"] and not frozen:
-            restore_threads(self.host, saved.tables["episode"], self.codes)
-            self.engine.progress.phase = BEFORE_STEP
-            for name in _SINCE_CHOICE:
-                setattr(self.engine.decision, name, saved.arrays[f"since_choice.{name}"].copy())
+            parts |= {"progress": engine.progress, "port": engine.port, "random": engine.decision.random}
+            parts["domain"] = self.driver.kernel.state
+        return {name: part for name, part in parts.items() if part}
 
     def _transitions(self) -> Iterator[Transition]:
         engine, host = self.engine, self.host
@@ -216,7 +194,3 @@ class Session:
             yield Transition(
                 node, stack, alternative, edge, outcomes, host.situations[end][1], int(engine.case_hits[case])
             )
-
-
-def _tiling(low: list[float], high: list[float], bins: list[int], tilings: int) -> Tiling:
-    return Tiling(tuple(low), tuple(high), tuple(bins), tilings)

@@ -53,6 +53,8 @@ class Commands(click.Group):
                 if error.errno == errno.EPIPE:
                     raise  # the reader has had enough, and click ends quietly
                 click.echo(f"{error.filename}: {error.strerror}" if error.filename else error, err=True)
+            except MemoryError:
+                click.echo("out of memory", err=True)
             except Interrupted as interrupt:
                 ctx.exit(128 + interrupt.signal_number)
             ctx.exit(1)

@@ -12,6 +12,7 @@ from typing import Any
 from hamlang.errors import HamError
 from hamrun.record import EVALUATE_EPISODES
 from runtime.setup import Budget, Settings, as_value
+from runtime.snapshot import damaged
 
 FORMAT = 1
 
@@ -66,10 +67,6 @@ class Manifest:
 
 def checkpoint_folder(number: int | str) -> str:
     return f"checkpoint-{number}"
-
-
-def damaged(path: Path, how: str) -> HamError:
-    return HamError(f"{path}: {how}, so this run cannot be used")
 
 
 def read_manifest(folder: Path) -> Manifest:

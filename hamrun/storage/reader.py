@@ -24,10 +24,9 @@ from hamrun.storage.manifest import (
     Manifest,
     Seal,
     checkpoint_folder,
-    damaged,
     read_manifest,
 )
-from runtime.snapshot import Snapshot
+from runtime.snapshot import Snapshot, damaged
 
 T = TypeVar("T")
 
@@ -83,7 +82,9 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         notes=tuple(manifest.notes),
         snapshot=Snapshot(
             arrays=read(f"{learned}/{VALUES}", lambda data: dict(np.load(io.BytesIO(data), allow_pickle=False))),
-            tables=read(f"{learned}/{TABLES}", json.loads),
+            tables=read(f"{learned}/{TABLES}", lambda data: {**json.loads(data)}),
+            arrays_file=folder / learned / VALUES,
+            tables_file=folder / learned / TABLES,
         )
         if begun
         else None,

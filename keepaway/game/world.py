@@ -12,11 +12,15 @@ from runtime.native import Array, IntMatrix, Ints, Reals, Struct, compiled
 
 if TYPE_CHECKING:
     from keepaway import Keepaway
+    from runtime.audit import Audit
 
 Vectors = Annotated[NDArray[np.complex128], Array(np.complex128)]
 
 BALL = -1
 """Objects are numbered keepers first, then takers, and the ball last."""
+
+NEVER = 100
+"""A number of cycles that is longer than any plan."""
 
 NOTHING, DASH, TURN, KICK = range(4)
 
@@ -81,6 +85,15 @@ class World(Struct):
             **{name: np.zeros(players + 1) for name in per_object},
             **{name: np.zeros(players) for name in per_player},
         )
+
+    def audit(self, audit: Audit) -> None:
+        audit.unchanged("keepers", "players", "half_side", "stops_ball", "benchmark_skills", "features")
+        audit.same_lengths()
+        audit.finite("position", "velocity", "heading", "meeting_point")
+        audit.within("plans", NEVER + 1, -1)
+        audit.within("arrival", NEVER + 1)
+        audit.within("order", self.players)
+        audit.require("order", not audit.in_episode or sorted(self.order[: self.keepers]) == [*range(self.keepers)])
 
 
 @compiled

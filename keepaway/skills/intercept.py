@@ -6,9 +6,8 @@ import math
 
 from keepaway.game.geometry import inside, length, seen_along
 from keepaway.game.physics import BALL_DECAY, KICK_MARGIN, PLAYER_DECAY, PLAYER_TOP_SPEED, REACH, TOUCH
-from keepaway.game.world import NOTHING, Body, Command
+from keepaway.game.world import NEVER, NOTHING, Body, Command
 from keepaway.skills.motion import (
-    NEVER,
     PLAYER_TRAVEL,
     after,
     bearing,

@@ -16,11 +16,8 @@ from keepaway.game.physics import (
     inertia,
     turned,
 )
-from keepaway.game.world import DASH, TURN, Body, Command
+from keepaway.game.world import DASH, NEVER, TURN, Body, Command
 from runtime.native import compiled
-
-NEVER = 100
-"""A number of cycles that is longer than any plan."""
 
 _HALF_TURN = 180.0
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from keepaway.game.geometry import length, seen_along
 from keepaway.game.physics import DASH_RATE, FULL_POWER, PLAYER_DECAY, PLAYER_TOP_SPEED, REACH
-from keepaway.game.world import BALL, TURN, Body, World, body_of
+from keepaway.game.world import BALL, NEVER, TURN, Body, World, body_of
 from keepaway.skills.intercept import HORIZON, steer
-from keepaway.skills.motion import NEVER, after, bearing, roll
+from keepaway.skills.motion import after, bearing, roll
 from runtime.native import compiled
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NoReturn, cast
 
 from hamlang import limits as language_limits
-from hamlang.errors import HamError
+from hamlang.errors import HamError, Place
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
 from hamlang.spelling import spell
@@ -88,6 +88,13 @@ class Complaints(Reader):
         raise LimitError(
             f"the domain gave {what}, after step {progress.episode_steps} of episode {progress.episodes + 1}"
         )
+
+    def last_choice(self) -> Place | None:
+        """Where the newest menu begins, if that is at a choice."""
+        decision, newest = self.engine.decision, self.engine.menu_numbers.count - 1
+        if newest < 0 or not decision.menus[newest].depth:
+            return None
+        return self.alternative(decision.items[decision.menus[newest].root + 1].option)[0][-1].instruction.place
 
     def learner_failed(self, thread: int, answer: int) -> int:
         if answer == answers.DIVERGED:

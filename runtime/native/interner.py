@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from runtime.native.arrays import Ints
 from runtime.native.compiler import compiled, inlined
 from runtime.native.structs import Struct, reserve
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 MISSING = -1
 
@@ -25,6 +30,16 @@ class Interner(Struct):
 
     def key(self, number: int) -> list[int]:
         return self.words[self.starts[number] : self.starts[number + 1]].tolist()
+
+    def first_words(self) -> Ints:
+        return self.words[self.starts[: self.count]]
+
+    def audit(self, audit: Audit) -> None:
+        count = int(audit.within("count", min(len(self.starts), len(self.slots) // 2 + 1)))
+        audit.count("end", "words")
+        audit.require("starts", np.diff(audit.within("starts", len(self.words) + 1, rows=slice(count + 1))) >= 0)
+        audit.require("slots", len(self.slots).bit_count() == 1)
+        audit.require("slots", np.count_nonzero(audit.within("slots", count + 1)) == count)
 
 
 @inlined

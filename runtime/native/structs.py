@@ -9,9 +9,11 @@ from __future__ import annotations
 
 import ctypes
 import operator
+import os
+import sys
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -21,6 +23,9 @@ from numba.core.typing.templates import AttributeTemplate
 from numpy.typing import NDArray
 
 from runtime.native.arrays import Array, array_of
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _WORD = ir.IntType(64)
@@ -127,6 +132,9 @@ class Struct:
         for path, owner, name in self._leaves():
             setattr(owner, name, snapshot[path].copy())
 
+    def audit(self, audit: Audit) -> None:
+        """Checks what was restored from a file. Override it if compiled code indexes, or loops, with a saved field."""
+
     def _leaves(self, prefix: str = "") -> Iterator[tuple[str, Struct, str]]:
         for name in self._fields:
             if isinstance(value := getattr(self, name), Struct):
@@ -150,14 +158,15 @@ def numba_type(hint: Any) -> Any:
 _LIVING: weakref.WeakValueDictionary[int, Struct] = weakref.WeakValueDictionary()
 
 
-@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)  # type: ignore[untyped-decorator]
-def _grow(address: int, word: int, length: int) -> bool:
+@ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)  # type: ignore[untyped-decorator]
+def _grow(address: int, word: int, length: int) -> None:
     struct = _LIVING[address]
     try:
         struct.grow(next(name for name, field in struct._fields.items() if field.word == word), length)
     except MemoryError:
-        return False
-    return True
+        # No exception can pass through an entry, and compiled code that went on would write past the array's end.
+        print("out of memory; a run folder goes on from its last checkpoint", file=sys.stderr, flush=True)
+        os._exit(1)
 
 
 _GROW_ADDRESS = ctypes.cast(_grow, ctypes.c_void_p).value or 0
@@ -239,12 +248,8 @@ def _reserve(typing_context: Any, struct_type: Any, name: Any, length_type: Any)
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         struct, _, length = arguments
         with builder.if_then(builder.icmp_signed(">", length, builder.load(_slot(builder, struct, word + 1))), False):
-            grow_type = ir.FunctionType(_WORD, [struct.type, _WORD, _WORD]).as_pointer()
-            grown = builder.call(
-                builder.load(_slot(builder, struct, _GROW_WORD, grow_type)), [struct, _WORD(word), length]
-            )
-            with builder.if_then(builder.icmp_signed("==", grown, _WORD(0)), False):
-                context.call_conv.return_user_exc(builder, MemoryError, ("a table has outgrown the memory",))
+            grow_type = ir.FunctionType(ir.VoidType(), [struct.type, _WORD, _WORD]).as_pointer()
+            builder.call(builder.load(_slot(builder, struct, _GROW_WORD, grow_type)), [struct, _WORD(word), length])
         return context.get_dummy_value()
 
     return types.void(struct_type, name, types.int64), generate

@@ -6,12 +6,17 @@ whichever menus it appears in: that is how `Q([s, m], c) = V([s, m'])` holds wit
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from runtime import limits
 from runtime.learners.decision import Decision, leaf_count, leaf_item, view_of
 from runtime.native import Ints, Reals, Rows, Struct, compiled, inlined, reserve
 from runtime.native.interner import MISSING, Interner, begin, clear, find, find_pair, intern, intern_pair, push
 from runtime.values.slices import Slices, include_slice, slice_count, slice_of
 from runtime.values.table import Code, Table, activate, find_slab, include_view, new_block, sum_tiles
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 WHOLE = -1
 _NEW_BLOCK = -1
@@ -28,6 +33,11 @@ class Columns(Struct):
 
     def __init__(self) -> None:
         super().__init__(numbers=Interner())
+
+    def audit(self, audit: Audit) -> None:
+        table, used = audit.beside(Table), slice(self.numbers.count)
+        audit.require("rows", len(self.rows) >= self.numbers.count)
+        audit.within("rows.index", table.widths[audit.within("rows.block", table.blocks, rows=used)], rows=used)
 
 
 class Plan:

@@ -10,7 +10,7 @@ cell's *sum* over the window: reading takes one row instead of 32, and an update
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ from runtime import limits
 from runtime.learners.decision import Decision
 from runtime.native import Array, Ints, Reals, Rows, Struct, compiled, inlined, reserve
 from runtime.native.interner import MISSING, Interner, begin, find, find_pair, intern, intern_pair, mixed, push
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 WINDOW = 32
 _NARROW = 48
@@ -44,6 +47,20 @@ class Table(Struct):
 
     def __init__(self) -> None:
         super().__init__(slabs=Interner(), pages=Interner())
+
+    def audit(self, audit: Audit) -> None:
+        audit.finite("values", "weights")
+        audit.count("blocks", "widths")
+        audit.count("values_end", "values", "visits")
+        audit.count("weights_end", "weights")
+        widths = audit.within("widths", limits.JOINT_ALTERNATIVES + 1)[self.slabs.first_words()]
+        rows = np.append(self.slab_rows[: self.slabs.count], self.values_end)
+        audit.require("slab_rows", rows[0] == 0 and widths.all() and np.array_equal(np.diff(rows), widths))
+        widths = widths[self.pages.first_words() >> 20]
+        sizes = np.diff(
+            np.append(audit.within("page_starts", self.weights_end, rows=slice(len(widths))), self.weights_end)
+        )
+        audit.require("page_starts", len(sizes) == len(widths) and (sizes == widths) | (sizes == WINDOW * widths))
 
 
 class Term:

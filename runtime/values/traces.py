@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from runtime.native import Ints, Sheet, Struct, compiled, inlined, reserve
 from runtime.native.arrays import dtype_of
 from runtime.values.table import WINDOW, Code, Singles, Table, make_page, strides
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 FAINTEST = 0.01
 """A trace below this is dropped."""
@@ -44,6 +49,20 @@ class Traces(Struct):
         super().__init__(
             touches=np.zeros((0, agents), dtype_of(Touch)), counts=np.zeros(agents), newest=np.zeros(agents)
         )
+
+    def audit(self, audit: Audit) -> None:
+        """A touch that has been dropped still points into the table, which only grows."""
+        table, room = audit.beside(Table), self.touches.shape[0]
+        audit.same_lengths("counts", "newest")
+        audit.within("counts", room + 1)
+        audit.within("newest", max(room, 1))
+        audit.within("touches.entry", table.values_end)
+        audit.within("touches.term", min(room, (table.pages.first_words() % (1 << 20)).max(initial=0) + 1))
+        kinds = audit.within("touches.kind", _WINDOW + 1)
+        audit.within("touches.at", np.where(kinds == _TABLE, table.values_end, table.weights_end))
+        reach = (WINDOW - 1) * audit.within("touches.stride", table.weights_end, 1, kinds == _WINDOW)
+        for page in ("below", "at", "above"):
+            audit.within(f"touches.{page}", table.weights_end - reach, rows=kinds == _WINDOW)
 
 
 @inlined

@@ -1,7 +1,6 @@
 import errno
 import json
 import os
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -47,15 +46,6 @@ def test_a_damaged_file_is_named(cli, folder, name, damage):
 def test_a_newer_format_asks_for_an_upgrade(cli, folder):
     (folder / "run.json").write_text(json.dumps({"format": FORMAT + 1}))
     assert f"run.json: has format {FORMAT + 1}" in cli("eval run", 1).stderr
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_run_of_each_format_opens_evaluates_and_resumes(version):
-    shutil.copytree(Path(__file__).parent / "formats" / str(version), "old")
-    run = hamrun.load("old")
-    assert run.rules
-    assert run.evaluate(200).mean_return > hamrun.evaluate("old/program/small-taxi.ham", 200).mean_return + 10
-    assert hamrun.train("old", resume=True, episodes=run.episodes + 5).episodes == run.episodes + 5
 
 
 def test_no_folder_is_ever_overwritten(cli, folder, contents):

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from runtime.domains.compass import EASTWARD, NORTHWARD
 from runtime.domains.gather import MINE, Gather
 from runtime.native import Ints, Struct, compiled
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 NOBODY = -1
 OUTSIDE = -1
@@ -41,6 +46,13 @@ class Yard(Struct):
             **{name: np.full(options.width * options.size, NOBODY) for name in ("occupant", "heading")},
             cell=np.full(options.effectors, OUTSIDE),
         )
+
+    def audit(self, audit: Audit) -> None:
+        audit.unchanged("size", "width", "loads", "luck", "crash", "heading")
+        audit.same_lengths()
+        audit.within("occupant", len(self.cell), NOBODY)
+        for name in ("cell", "target"):
+            audit.within(name, len(self.occupant), OUTSIDE)
 
 
 @compiled

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from runtime.domains import taxi as names
 from runtime.domains.compass import EASTWARD, NORTHWARD
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel, Port
 from runtime.domains.taxi import RIDING
 from runtime.native import IntMatrix, Struct, compiled, entry, inlined
 from runtime.native.random import below, uniform
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 STRAIGHT, RIGHT, LEFT = 0, 1, 3
 """How a move may veer, in quarter turns clockwise."""
@@ -21,6 +26,11 @@ class City(Struct):
     y: int
     passenger: int
     destination: int
+
+    def audit(self, audit: Audit) -> None:
+        audit.unchanged("size", "slip", "places")
+        for name, end in (("x", self.size), ("y", self.size), ("passenger", RIDING + 1), ("destination", RIDING)):
+            audit.within(name, end)
 
 
 def kernel(size: int, slip: float) -> Kernel:

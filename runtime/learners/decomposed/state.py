@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from runtime.learners.decomposed.coordination import Graph
 from runtime.learners.rates import Rates
 from runtime.native import Ints, Reals, Rows, Struct
 from runtime.values.joint import Columns, JointValues
 from runtime.values.table import Table
 from runtime.values.traces import Traces
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 NAMED, ALL, NONE = range(3)
 
@@ -40,6 +45,12 @@ class Memory(Struct):
     agent_count: int
     firsts: Ints  # [agent]: where the touches of its last choice start
     initials: Reals  # [agent]: its share of the initial value
+
+    def audit(self, audit: Audit) -> None:
+        audit.same_lengths("agents", "firsts", "initials")
+        audit.within("agents", audit.effectors, -1)
+        audit.count("agent_count", "agents")
+        audit.within("firsts", self.traces.touches.shape[0] + 1)
 
 
 class State(Struct):

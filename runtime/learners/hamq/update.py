@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from runtime.learners import decision as moments
 from runtime.learners.contract import Policy
 from runtime.learners.decision import DIVERGED, DONE, TABLE_FULL, TOO_MANY_ALTERNATIVES, Decision
@@ -13,6 +15,9 @@ from runtime.native.interner import MISSING
 from runtime.values.joint import Columns, JointValues, encode, prepare, read_all
 from runtime.values.table import Table, count_visit, is_full, make_slab
 from runtime.values.traces import Traces, credit, newest_value, remember
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 
 class Agent:
@@ -30,6 +35,10 @@ class Memory(Struct):
     traces: Traces
     agents: Rows[Agent]
     agent_count: int
+
+    def audit(self, audit: Audit) -> None:
+        audit.unchanged("agent_count")
+        audit.within("agents.waiting", 2 if self.traces.touches.shape[0] else 1)
 
 
 class State(Struct):

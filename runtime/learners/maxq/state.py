@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+import numpy as np
+
 from runtime.learners.rates import Rates
 from runtime.native import Ints, Rows, Sheet, Struct
 from runtime.values.slices import Slices
 from runtime.values.table import Code, Table
 from runtime.values.traces import Traces
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 COMPLETION, INNER_COMPLETION, REWARD = range(3)
 """An option's slices: Qc; the Qc that the machine chooses by; and Qr, if the alternative takes time."""
@@ -45,6 +52,15 @@ class Memory(Struct):
     opens: Sheet[Open]  # [open, agent]; an agent is a thread, known by its first effector
     counts: Ints
     agents: Ints  # [effector]
+
+    def audit(self, audit: Audit) -> None:
+        audit.same_lengths("counts", "agents")
+        audit.within("agents", audit.effectors, -1)
+        used = np.arange(self.opens.shape[0])[:, None] < audit.within("counts", self.opens.shape[0] + 1)
+        audit.within("opens.option", audit.options, rows=used)
+        audit.within("opens.slot", REWARD + 1, rows=used)
+        ends = audit.within("opens.touches_end", self.traces.touches.shape[0] + 1)
+        audit.within("opens.touches", ends[used], rows=used)
 
 
 class State(Struct):

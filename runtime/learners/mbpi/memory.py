@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from runtime.domains.foresight import Slate
-from runtime.learners.mbpi.model import Arrivals
+from runtime.learners.mbpi.model import STRANDED, Arrivals
 from runtime.learners.mbpi.sites import Sites
 from runtime.native import RealMatrix, Reals, Rows, Struct
 from runtime.native.interner import Interner
@@ -17,6 +18,9 @@ from runtime.native.random import Stream
 from runtime.values.joint import Columns, JointValues
 from runtime.values.table import Table
 from runtime.values.traces import Traces
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 
 class Visit:
@@ -82,6 +86,27 @@ class Experience(Struct):
             sites, layouts, np.zeros_like(sites) if elapsed is None else elapsed, reals, self.snapshots.take(visits, 0)
         )
 
+    def audit(self, audit: Audit) -> None:
+        sites, visits = self.sites, audit.count("visit_count", "visits", "snapshots")
+        audit.within("widest", len(sites.stage.reals) + 1)
+        audit.require("leaves", np.diff(self.leaves.starts[: self.leaves.count + 1]) == 3)
+        audit.within(
+            "visits.reals", audit.within("visits.reals_end", len(self.reals) + 1, rows=visits) + 1, rows=visits
+        )
+        visited = audit.within("visits.site", sites.numbers.count, STRANDED, visits)
+
+        begun = slice(audit.count("count", "transitions").stop + self.waiting)
+        audit.require("waiting", begun.stop <= len(self.transitions))
+        at = visited[
+            audit.within("transitions.start", self.visit_count - (np.arange(begun.stop) < self.count), rows=begun)
+        ]
+        audit.require("transitions.start", at >= 0)
+        _, examples, layouts = np.unique(sites.numbers.first_words(), return_index=True, return_inverse=True)
+        leaves = [math.prod(sites.stage.menus[menu].leaf_count for menu in sites.menus_at(site)) for site in examples]
+        audit.within("transitions.pick", np.array(leaves, int)[layouts[at]], rows=begun)
+        audit.within("transitions.leaf", self.leaves.count, rows=begun)
+        audit.within("transitions.slab", audit.beside(Table).slabs.count, rows=begun)
+
 
 class Schedule(Struct):
     """How far the work between two batches has got. It is done in short pieces, and a run can stop after any."""
@@ -90,6 +115,10 @@ class Schedule(Struct):
     fitted: int  # the transitions that the models had after the batch before
     refitted: int  # leaves, so far
     updated: int  # Q-learning updates, so far
+
+    def audit(self, audit: Audit) -> None:
+        for name in ("due", "fitted", "refitted", "updated"):
+            audit.within(name, 2**62)
 
 
 class Memory(Struct):
@@ -118,9 +147,17 @@ class Memory(Struct):
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         super().restore(snapshot)
         leaves, known, sizes = snapshot["models"].T.tolist()
+        if sum(sizes) != len(snapshot["parameters"]):
+            raise ValueError("the models' sizes do not add up")
         self.known = dict(zip(leaves, known, strict=True))
         self.parameters = dict(
             zip(leaves, np.split(snapshot["parameters"].copy(), np.cumsum(sizes, dtype=int)), strict=False)
+        )
+
+    def audit(self, audit: Audit) -> None:
+        leaves = self.experience.recorded()["leaf"]
+        audit.require(
+            "models", [known <= len(leaves) and leaf in leaves[: max(known, 0)] for leaf, known in self.known.items()]
         )
 
 

@@ -7,12 +7,19 @@ the *stage*, on which any site can be set up again.
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from hamlang.tiling import MOST_TILINGS
 from runtime.learners.decision import Decision, leaf_count, leaf_item, view_of
 from runtime.native import Ints, Struct, inlined, reserve
 from runtime.native.interner import Interner, begin, intern, push
 from runtime.native.random import Stream
+
+if TYPE_CHECKING:
+    from runtime.audit import Audit
 
 
 class Sites(Struct):
@@ -36,6 +43,56 @@ class Sites(Struct):
         """Each runner's menu on the stage."""
         runners, *words = self.layouts.key(self.numbers.key(site)[0])
         return words[1 : 4 * runners : 4]
+
+    def audit(self, audit: Audit) -> None:
+        on_stage = replace(audit, struct=self.stage, path=f"{audit.path}.stage")
+        menus, tilings, axes = slice(self.menus.count), slice(self.tiling_count), self.axis_count
+        for name, array in (("item", "items"), ("leaf", "leaves"), ("tiling", "tilings"), ("axis", "axes")):
+            audit.within(f"{name}_count", len(getattr(self.stage, array)) + 1)
+        audit.within("real_count", len(self.stage.reals) + 1)
+        audit.within("first_tilings", self.tiling_count + 1)
+        audit.require("first_tilings", len(self.first_tilings) >= self.tilings.count)
+        on_stage.require("menus", len(self.stage.menus) >= self.menus.count)
+
+        items, positions = slice(self.item_count), np.arange(self.item_count)
+        roots = on_stage.within("menus.root", self.item_count, rows=menus)
+        sizes = on_stage.within("menus.leaf_count", self.leaf_count + 1, 1, menus)
+        on_stage.within("menus.leaves", self.leaf_count - sizes + 1, rows=menus)
+        on_stage.within("menus.depth", self.item_count, rows=menus)
+        on_stage.within("leaves", self.item_count, rows=slice(self.leaf_count))
+        on_stage.within("items.parent", positions, -1, items)
+        on_stage.within("items.end", self.item_count + 1, positions + 1, items)
+        on_stage.within("items.option", audit.options, -1, items)
+        ends = on_stage.within("items.leaf_end", sizes[roots.searchsorted(positions, "right") - 1] + 1, rows=items)
+        on_stage.within("items.first_leaf", ends, rows=items)
+        on_stage.within("items.view_number", len(self.stage.view_starts), -1, items)
+        on_stage.within("tilings.axes", on_stage.within("tilings.axes_end", axes + 1, rows=tilings), rows=tilings)
+        on_stage.within("tilings.tilings", MOST_TILINGS + 1, 1, tilings)
+
+        parts = np.array([self._audit_layout(audit, self.layouts.key(each)) for each in range(self.layouts.count)], int)
+        keys = np.diff(self.numbers.starts[: self.numbers.count + 1]) - 1
+        audit.require("numbers", (self.numbers.first_words() >= 0) & (keys == parts[self.numbers.first_words()]))
+
+    def _audit_layout(self, audit: Audit, layout: list[int]) -> int:
+        """Reads it as `set_stage` does, and returns its number of parts."""
+
+        def take(count: int, end: Any, low: Any = 0) -> Ints:
+            taken = np.array([layout.pop(0) for _ in range(count * np.size(end))], int).reshape(count, *np.shape(end))
+            audit.require("layouts", (low <= taken) & (taken < end))
+            return taken
+
+        stage, (count,) = self.stage, take(1, len(self.stage.runners) + 1, 1)
+        runners = take(count, (audit.effectors, self.menus.count, len(stage.view_starts), count), (0, 0, 0, -1))
+        (views,) = take(1, len(stage.view_starts), 1)
+        used = take(take(views + 1, len(stage.view_parts) + 1)[-1], len(stage.parts)).max(initial=0) + 1
+        for first, end, reals in take(used, (self.tiling_count + 1, self.tiling_count + 1, len(stage.reals) + 1)):
+            width = sum(stage.tilings[at].axes_end - stage.tilings[at].axes for at in range(first, end))
+            audit.require("layouts", reals + width <= len(stage.reals))
+        for _, menu, first_view, _ in runners:
+            leaves = stage.leaves[stage.menus[menu].leaves :][: stage.menus[menu].leaf_count]
+            furthest = np.asarray(stage.items)["view_number"][leaves].max()
+            audit.require("layouts", furthest < 0 or first_view + furthest < views)
+        return int(used)
 
 
 @inlined

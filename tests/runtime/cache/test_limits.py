@@ -4,7 +4,7 @@ import pytest
 
 from hamlang.errors import HamError
 from runtime import limits
-from tests.runtime.cache.sessions import trained
+from tests.runtime.cache.sessions import open_session, trained
 
 
 def refusal(text, domain="taxi(max_steps=100000)", learner="hamq-int"):
@@ -90,3 +90,20 @@ def test_threads():
     message, source = refusal(program, "gather(workers=120)", "random")
     assert "limited to 10,000 threads" in message
     assert source.startswith("parallel")
+
+
+def test_menus_that_sensors_keep_reshaping(monkeypatch):
+    monkeypatch.setattr(limits, "CACHE_BYTES", 1 << 20)
+    program = "machine Top():\n while True:\n  Move(Choose(range(TaxiX(), 60 + TaxiY())) % 4)"
+    session = open_session(program, "taxi(size=50)", "random")
+    with pytest.raises(HamError, match=r"main\.ham:3:8: the menus .* limit of 1 MB"):
+        for _ in range(100):
+            session.advance(None, session.steps + 100)
+
+
+def test_keys_of_ever_new_states(monkeypatch):
+    session = open_session("machine Top():\n parallel e in Effectors():\n  while True: Move(Choose(0, 1))", "gather()")
+    monkeypatch.setattr(limits, "TABLE_BYTES", 10_000)  # after the learner has been compiled with the real one
+    with pytest.raises(HamError, match=r"main\.ham:3:20: the keys of the states"):
+        for _ in range(100):
+            session.advance(None, session.steps + 100)
