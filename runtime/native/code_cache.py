@@ -40,14 +40,14 @@ _IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)|^import ([\w.]+)", re.M
 def cached_for(function: Callable[..., Any]) -> Iterator[None]:
     """Points numba at the function's folder, for one process at a time, and announces a compile."""
     folder = _root() / f"{function.__module__}.{function.__name__}-{_fingerprint(function.__module__)}"
+    folder.mkdir(exist_ok=True)
+    folder.touch()
+    if not any(folder.glob("*/*.nbc")):  # Before the lock: to wait for another process's compile takes as long.
+        logger.info("compiling %s.%s", function.__module__, function.__name__)
+        _prune(folder.parent)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         with FileLock(f"{folder}.lock"):
-            folder.mkdir(exist_ok=True)
-            folder.touch()
-            if not any(folder.glob("*/*.nbc")):
-                logger.info("compiling %s.%s", function.__module__, function.__name__)
-                _prune(folder.parent)
             yield
     finally:
         numba.config.CACHE_DIR = usual
@@ -71,6 +71,7 @@ def _root() -> Path:
         root.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=root).close()
     except OSError:
+        logger.warning("%s cannot be written, so each start compiles again; set NUMBA_CACHE_DIR to avoid that", root)
         root = Path(tempfile.mkdtemp(prefix="hamrun-"))
         atexit.register(shutil.rmtree, root, ignore_errors=True)
     return root

@@ -40,11 +40,12 @@ def outcome(process):
     """What it answered, and whether it compiled."""
     output, errors = process.communicate()
     assert process.returncode == 0, errors
-    return int(output), "compiling" in errors
+    return int(output), "compiling plugin" in errors
 
 
-def test_of_processes_that_start_together_one_compiles(start):
-    assert sorted(map(outcome, [start() for _ in range(3)])) == [(1, False), (1, False), (1, True)]
+def test_processes_that_start_together_leave_code_for_the_next(start):
+    assert [outcome(process)[0] for process in [start() for _ in range(3)]] == [1, 1, 1]
+    assert outcome(start()) == (1, False)
 
 
 def test_an_upgrade_that_keeps_sizes_and_dates_compiles_anew_and_prunes(start, tmp_path):
@@ -63,5 +64,7 @@ def test_an_upgrade_that_keeps_sizes_and_dates_compiles_anew_and_prunes(start, t
 
 
 def test_with_nowhere_to_keep_it_nothing_is_written_beside_the_code(start, tmp_path):
-    assert outcome(start(Path(__file__) / "not a folder")) == (1, True)
+    output, errors = start(Path(__file__) / "not a folder").communicate()
+    assert output == "1\n"
+    assert "set NUMBA_CACHE_DIR" in errors
     assert sorted(path.name for path in tmp_path.rglob("*")) == sorted(["plugin", *FILES])
