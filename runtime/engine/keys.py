@@ -5,8 +5,8 @@ from __future__ import annotations
 from runtime.cache.cells import INTEGER, LIST, REAL, Cell
 from runtime.engine.operators import number
 from runtime.engine.state import FAULT, Engine, Request, ask
-from runtime.native import compiled, entry, inlined
-from runtime.native.interner import MISSING, Interner, begin, find, intern, mixed, push
+from runtime.native import call, compiled, entry, inlined
+from runtime.native.interner import MISSING, Interner, begin, find, intern, mixed, push, recall_pair
 
 
 @inlined
@@ -43,16 +43,39 @@ def _flatten_any(engine: Engine, table: Interner, cell: Cell, keep_reals: bool) 
         pending[top - 2] += 1
 
 
+@inlined
+def situation_at(engine: Engine, thread: int, node: int) -> int:
+    """`locate`, sparing the call in the usual case."""
+    is_pair, word = _sole_word(engine, thread, node)
+    situation = recall_pair(engine.situation_numbers, node, word) if is_pair else MISSING
+    engine.threads[thread].reals = 0
+    return situation if situation != MISSING else call(engine.locate, engine, thread, node)
+
+
+@inlined
+def _sole_word(engine: Engine, thread: int, node: int) -> tuple[bool, int]:
+    """Whether the live registers come to one integer at most. Only such a situation has a key of two words."""
+    first, end = engine.graph.nodes[node].live, engine.graph.nodes[node].live_end
+    if first == end:
+        return True, 0
+    cell = engine.registers[thread, engine.graph.live[first]]
+    return first + 1 == end and cell.tag >= INTEGER, cell.bits
+
+
 @entry
 def locate(engine: Engine, thread: int, node: int) -> int:
     """The thread's situation at this node, or FAULT. The hash of its reals is left in the thread."""
     table, graph, reals = engine.situation_numbers, engine.graph, 0
     begin(table)
     push(table, node)
-    for at in range(graph.nodes[node].live, graph.nodes[node].live_end):
-        found = flatten(engine, table, engine.registers[thread, graph.live[at]], False)
-        if found:
-            reals = mixed(reals, found) | 1
+    is_pair, word = _sole_word(engine, thread, node)
+    if is_pair:
+        push(table, word)
+    else:
+        for at in range(graph.nodes[node].live, graph.nodes[node].live_end):
+            found = flatten(engine, table, engine.registers[thread, graph.live[at]], False)
+            if found:
+                reals = mixed(reals, found) | 1
     engine.threads[thread].reals = reals
     situation = find(table)
     if situation != MISSING:

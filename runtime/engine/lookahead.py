@@ -15,7 +15,7 @@ from runtime.engine.evaluator import store, undo_to
 from runtime.engine.keys import flatten
 from runtime.engine.operators import equal
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
-from runtime.engine.walk import add_to_view
+from runtime.engine.walk import add_to_view, leads_to_action
 from runtime.learners.contract import ShortCircuit
 from runtime.learners.decision import TOP_LEVEL, WHOLE_STATE
 from runtime.native import call, compiled, entry, inlined, reserve
@@ -85,8 +85,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
 @inlined
 def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> int:
     """Where an alternative leads. A fault on the way is the program's only if it is chosen, so it makes a leaf."""
-    stop = engine.graph.edges[edge]
-    if stop != g.UNEXPLORED and engine.graph.nodes[stop].kind == g.ACT:  # The usual case needs no walk.
+    if leads_to_action(engine, edge):
         return PROGRESS
     engine.threads[thread].turns = 0
     stop = call(engine.walk, engine, thread, edge)

@@ -15,7 +15,7 @@ from runtime.engine.threads import TOP, after_step, start_top
 from runtime.learners import decision as moments
 from runtime.learners.decision import PAUSE, ancestor
 from runtime.native import call, entry, inlined, reserve
-from runtime.native.interner import MISSING, find_pair
+from runtime.native.interner import MISSING, recall_pair
 
 REACHED, TIRED, PAUSED = range(3)
 """Why `advance` returned, if not for a FAULT: a total was reached, its work is spent, or the learner asked."""
@@ -135,7 +135,7 @@ def _commit(engine: Engine) -> int:
                 visit(engine, runner.thread, own.situation)
             node = engine.graph.nodes[own.node]
             edge, own.turns = node.edges + 1 + item.position, 0
-            hop = find_pair(engine.hop_numbers, own.situation, edge) if item.end > at + 1 else MISSING
+            hop = recall_pair(engine.hop_numbers, own.situation, edge) if item.end > at + 1 else MISSING
             if hop != MISSING:
                 own.node, own.situation = engine.graph.edges[edge], engine.hops[hop].situation
                 engine.case_hits[engine.hops[hop].case] += 1

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from runtime import limits
 from runtime.cache import graph as g
+from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, INTEGER, LIST
 from runtime.domains.kernel import IDLE
 from runtime.engine.evaluator import pass_arguments
+from runtime.engine.keys import situation_at
 from runtime.engine.levels import set_floor
 from runtime.engine.operators import new_list, put
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
+from runtime.engine.walk import leads_to_action
 from runtime.learners.decision import TOP_LEVEL
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find, intern, intern_pair, push
@@ -29,6 +32,9 @@ def settle(engine: Engine) -> int:
             own = engine.threads[thread]
             if own.in_use and own.edge != NOBODY and _run(engine, thread) == FAULT:
                 return FAULT
+        top = engine.threads[TOP]
+        if engine.thread_count == 1 and top.edge == NOBODY:  # Top is alone, so there is nobody to clear away.
+            return int(engine.graph.nodes[top.node].kind == g.CHOICE)
         for position in range(engine.thread_count):
             thread = engine.order[position]
             own = engine.threads[thread]
@@ -49,9 +55,12 @@ def _run(engine: Engine, thread: int) -> int:
     own = engine.threads[thread]
     edge, option, engine.outcome_count = own.edge, own.option, 0
     own.edge = own.option = NOBODY
-    at = call(engine.walk, engine, thread, edge)
-    if at == FAULT:
-        return FAULT
+    if leads_to_action(engine, edge):
+        at, engine.floor = engine.graph.edges[edge], engine.graph.floors[edge]
+    else:
+        at = call(engine.walk, engine, thread, edge)
+        if at == FAULT:
+            return FAULT
     if engine.needs_levels and engine.floor < TOP_LEVEL:
         set_floor(engine, thread, engine.floor)
     node = engine.graph.nodes[at]
@@ -62,13 +71,13 @@ def _run(engine: Engine, thread: int) -> int:
     is_hop = engine.graph.edges[edge] == at and not own.reals and not engine.graph.nodes[own.node].register
     own.node = at
     if node.kind == g.CHOICE:
-        start, own.situation = own.situation, call(engine.locate, engine, thread, at)
+        start, own.situation = own.situation, situation_at(engine, thread, at)
         if own.situation == FAULT:
             return FAULT
         if option != NOBODY:
             _note_rule(engine, start, option, edge, own.situation, is_hop)
         return 0
-    if node.values and call(engine.evaluate, engine, thread, node.code) == FAULT:
+    if node.values and _evaluate(engine, thread, node.code) == FAULT:
         return FAULT
     if node.kind == g.ACT:
         engine.port.actions[own.effector] = node.number
@@ -82,6 +91,16 @@ def _run(engine: Engine, thread: int) -> int:
         engine.threads[own.parent].children -= 1
         _join(engine, own.parent)
     return 0
+
+
+@inlined
+def _evaluate(engine: Engine, thread: int, at: int) -> int:
+    """Spares the call for a lone constant, which is what most actions are given."""
+    code = engine.graph.code
+    if code[at].opcode == op.CONSTANT and code[at + 1].opcode == op.STOP:
+        engine.stack[0] = engine.graph.constants[code[at].operand]
+        return 0
+    return call(engine.evaluate, engine, thread, at)
 
 
 @compiled

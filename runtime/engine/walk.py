@@ -52,6 +52,13 @@ def walk(engine: Engine, thread: int, edge: int) -> int:
 
 
 @inlined
+def leads_to_action(engine: Engine, edge: int) -> bool:
+    """The usual case, which needs no walk."""
+    stop = engine.graph.edges[edge]
+    return stop != g.UNEXPLORED and engine.graph.nodes[stop].kind == g.ACT
+
+
+@inlined
 def _turned_too_long(engine: Engine, thread: int, at: int) -> bool:
     """As `hamlang.machine.thread.Thread` counts and blames."""
     own, nodes = engine.threads[thread], engine.graph.nodes

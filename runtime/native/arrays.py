@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -47,6 +48,7 @@ class Sheet(Protocol[Record]):
     def item(self, row: int, column: int) -> tuple[Any, ...]: ...
 
 
+@cache
 def dtype_of(record: type) -> np.dtype[Any]:
     fields = get_type_hints(record)
     if hidden := [name for name in fields if hasattr(np.record, name)]:

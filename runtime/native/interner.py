@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from runtime.native.arrays import Ints
+from runtime.native.arrays import Ints, Rows, dtype_of
 from runtime.native.compiler import compiled, inlined
 from runtime.native.structs import Struct, reserve
 
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
     from runtime.audit import Audit
 
 MISSING = -1
+_MOST_RECENT = 1 << 14
+
+
+class Recent:
+    """A pair that `recall_pair` has found."""
+
+    first: int
+    second: int
+    following: int  # its number plus one, or zero
 
 
 class Interner(Struct):
@@ -24,9 +34,14 @@ class Interner(Struct):
     starts: Ints  # [number], and one more
     slots: Ints  # open addressing: a number plus one, or zero
     end: int
+    recent: Rows[Recent]  # never saved
 
     def __init__(self) -> None:
-        super().__init__(words=np.zeros(16), starts=np.zeros(16), slots=np.zeros(16))
+        recent = np.zeros(1, dtype_of(Recent))
+        super().__init__(words=np.zeros(16), starts=np.zeros(16), slots=np.zeros(16), recent=recent)
+
+    def _leaves(self, prefix: str = "") -> Iterator[tuple[str, Struct, str]]:
+        return (leaf for leaf in super()._leaves(prefix) if leaf[2] != "recent")
 
     def key(self, number: int) -> list[int]:
         return self.words[self.starts[number] : self.starts[number + 1]].tolist()
@@ -111,6 +126,30 @@ def find_pair(table: Interner, first: int, second: int) -> int:
         ):
             return number
         slot = (slot + 1) & mask
+
+
+@inlined
+def recall_pair(table: Interner, first: int, second: int) -> int:
+    """`find_pair` in one read from memory, for the same few keys. The table may not be cleared or restored later."""
+    recent = _recent(table, first, second)
+    if recent.following and recent.first == first and recent.second == second:
+        return recent.following - 1
+    return _find_and_keep(table, first, second)
+
+
+@inlined
+def _recent(table: Interner, first: int, second: int) -> Recent:
+    return table.recent[(mixed(0, second) + first) & (len(table.recent) - 1)]
+
+
+@compiled
+def _find_and_keep(table: Interner, first: int, second: int) -> int:
+    number = find_pair(table, first, second)
+    if number != MISSING:
+        reserve(table, "recent", min(4 * len(table.slots), _MOST_RECENT))
+        recent = _recent(table, first, second)
+        recent.first, recent.second, recent.following = first, second, number + 1
+    return number
 
 
 @compiled

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _WORD = ir.IntType(64)
+_SMALL_BYTES = 4096  # Below this, the call into Python that makes an array grow costs more than any room it wastes.
 _GROW_WORD = 0  # Every struct starts with the address of `_grow`, since cached machine code cannot hold one.
 
 
@@ -120,7 +121,8 @@ class Struct:
         """Make an array at least this long on its first axis, filled up with zeros."""
         old = getattr(self, name)
         if length > len(old):
-            new = np.zeros((max(length, 2 * len(old), 16), *old.shape[1:]), old.dtype)
+            factor = 8 if old.nbytes < _SMALL_BYTES else 2
+            new = np.zeros((max(length, factor * len(old), 16), *old.shape[1:]), old.dtype)
             new[: len(old)] = old
             setattr(self, name, new)
 

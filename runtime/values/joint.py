@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from runtime import limits
-from runtime.learners.decision import Decision, leaf_count, leaf_item, view_of
+from runtime.learners.decision import WHOLE_STATE, Decision, leaf_count, leaf_item, view_of
 from runtime.native import Ints, Reals, Rows, Struct, compiled, inlined, reserve
-from runtime.native.interner import MISSING, Interner, begin, clear, find, find_pair, intern, intern_pair, push
+from runtime.native.interner import MISSING, Interner, begin, clear, find, intern, intern_pair, push, recall_pair
 from runtime.values.slices import Slices, include_slice, slice_count, slice_of
-from runtime.values.table import Code, Table, activate, find_slab, include_view, new_block, sum_tiles
+from runtime.values.table import Code, Table, activate, find_slab, include, include_view, new_block, sum_tiles
 
 if TYPE_CHECKING:
     from runtime.audit import Audit
@@ -50,6 +50,7 @@ class Plan:
     depth: int
     has_default: bool
     one_view: bool
+    state_alone: bool  # every leaf sees the domain's whole state, and nothing else
 
 
 class Group:
@@ -109,7 +110,7 @@ def prepare(values: JointValues, decision: Decision, agent: int, first: int, end
     numbers = values.plan_numbers
     values.plan = MISSING
     if end - first == 1:
-        values.plan = find_pair(numbers, agent, _seat(decision, first))
+        values.plan = recall_pair(numbers, agent, _seat(decision, first))
     if values.plan == MISSING:
         begin(numbers)
         push(numbers, agent)
@@ -143,6 +144,7 @@ def _lay_out(values: JointValues, decision: Decision) -> bool:
     reserve(values, "q", leaves)
     reserve(values, "scratch_rows", 3 * leaves)
     clear(values.scratch)
+    plan.state_alone = values.slot == WHOLE
     for joint_leaf in range(leaves):
         _place(values, decision, plan, joint_leaf)
     plan.one_view = True
@@ -166,6 +168,7 @@ def _place(values: JointValues, decision: Decision, plan: Plan, joint_leaf: int)
         if not is_neighbour:
             push(scratch, -3 - item.view_number)  # Negative, and so unlike the other keys in the scratch table.
             cell.departures += item.departures
+            plan.state_alone &= item.view_number < 0
         if values.slot != WHOLE and not is_neighbour:
             if values.slot >= slice_count(values.slices, key):
                 return
@@ -220,6 +223,9 @@ def encode(values: JointValues, decision: Decision, joint_leaf: int) -> None:
 def read_all(values: JointValues, decision: Decision) -> None:
     table, code, plan = values.table, values.code, values.plans[values.plan]
     cells, q = values.cells, values.q
+    if plan.state_alone and not decision.parts[WHOLE_STATE].tilings_end:
+        _read_plain_state(values, decision, plan)
+        return
     for number in range(plan.groups, plan.groups_end):
         group = values.groups[number]
         if number == plan.groups or group.views != values.groups[number - 1].views:
@@ -235,6 +241,21 @@ def read_all(values: JointValues, decision: Decision) -> None:
             value = table.values[row + cell.column] if row != MISSING else 0.0
             q[joint_leaf] = value + code.sums[cell.column] if tiled else value
             joint_leaf = cell.next
+
+
+@inlined
+def _read_plain_state(values: JointValues, decision: Decision, plan: Plan) -> None:
+    """`read_all` for a table over the whole state, which needs no view to be followed."""
+    table, code = values.table, values.code
+    code.part_count = code.term_count = 0
+    include(code, WHOLE_STATE)
+    for number in range(plan.groups, plan.groups_end):
+        group = values.groups[number]
+        group.slab = find_slab(table, code, decision, group.block)
+    for joint_leaf in range(plan.leaves):
+        cell = values.cells[plan.cells + joint_leaf]
+        slab = values.groups[cell.group].slab
+        values.q[joint_leaf] = table.values[table.slab_rows[slab] + cell.column] if slab != MISSING else 0.0
 
 
 @inlined

@@ -18,7 +18,18 @@ from numpy.typing import NDArray
 from runtime import limits
 from runtime.learners.decision import Decision
 from runtime.native import Array, Ints, Reals, Rows, Struct, compiled, inlined, reserve
-from runtime.native.interner import MISSING, Interner, begin, find, find_pair, intern, intern_pair, mixed, push
+from runtime.native.interner import (
+    MISSING,
+    Interner,
+    begin,
+    find,
+    find_pair,
+    intern,
+    intern_pair,
+    mixed,
+    push,
+    recall_pair,
+)
 
 if TYPE_CHECKING:
     from runtime.audit import Audit
@@ -171,17 +182,17 @@ def _spell_slab(table: Table, code: Code, decision: Decision, block: int) -> Non
 @inlined
 def find_slab(table: Table, code: Code, decision: Decision, block: int) -> int:
     if code.part_count == 1:
-        return find_pair(table.slabs, block, decision.parts[code.parts[0]].key)
+        return recall_pair(table.slabs, block, decision.parts[code.parts[0]].key)
     _spell_slab(table, code, decision, block)
     return find(table.slabs)
 
 
 @compiled
 def make_slab(table: Table, code: Code, decision: Decision, block: int) -> int:
-    _spell_slab(table, code, decision, block)
-    fresh = table.slabs.count
-    slab = intern(table.slabs)
-    if slab == fresh:
+    slab = find_slab(table, code, decision, block)
+    if slab == MISSING:
+        _spell_slab(table, code, decision, block)
+        slab = intern(table.slabs)
         reserve(table, "slab_rows", slab + 1)
         table.slab_rows[slab] = table.values_end
         table.values_end += table.widths[block]

@@ -1,8 +1,10 @@
-"""Taxi's rules, compiled."""
+"""Taxi's rules, compiled. What chance decides is worked out by arithmetic, since a branch would be mispredicted."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from runtime.domains import taxi as names
 from runtime.domains.compass import EASTWARD, NORTHWARD
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 STRAIGHT, RIGHT, LEFT = 0, 1, 3
 """How a move may veer, in quarter turns clockwise."""
+_WAYS = np.column_stack((EASTWARD, NORTHWARD))  # Numba indexes a tuple with a jump.
 
 
 class City(Struct):
@@ -52,8 +55,7 @@ def step(city: City, port: Port) -> int:
     veer = STRAIGHT
     if port.actions[0] == names.MOVE:
         chance = uniform(port.random)
-        if chance < city.slip:
-            veer = RIGHT if chance < city.slip / 2 else LEFT
+        veer = LEFT * (chance < city.slip) + (RIGHT - LEFT) * (chance < city.slip / 2)
     return advance(city, port, veer)
 
 
@@ -95,18 +97,20 @@ def sense(city: City, port: Port, sensor: int) -> int:
 
 @compiled
 def _at(city: City, place: int) -> bool:
-    return place == RIDING or (city.x == city.places[place, 0] and city.y == city.places[place, 1])
+    return place == RIDING or (city.x == city.places[place, 0]) & (city.y == city.places[place, 1])
 
 
 @compiled
 def _drive(city: City, way: int) -> None:
-    x, y = city.x + EASTWARD[way], city.y + NORTHWARD[way]
-    if 0 <= x < city.size and 0 <= y < city.size and not (x != city.x and wall_east_of(city, min(x, city.x), y)):
-        city.x, city.y = x, y
+    x, y = city.x + _WAYS[way, 0], city.y + _WAYS[way, 1]
+    inside = (min(x, y) >= 0) & (max(x, y) < city.size)
+    free = inside & ((x == city.x) | (not wall_east_of(city, min(x, city.x), y)))
+    city.x += free * (x - city.x)
+    city.y += free * (y - city.y)
 
 
 @compiled
 def wall_east_of(city: City, column: int, y: int) -> bool:
     length = (city.size - 1) // 2
-    from_bottom = (column == 0 or column == city.size - 3) and y < length
-    return from_bottom or (column == 1 and y >= city.size - length)
+    from_bottom = ((column == 0) | (column == city.size - 3)) & (y < length)
+    return from_bottom | ((column == 1) & (y >= city.size - length))
