@@ -33,13 +33,19 @@ def default_worth(values: JointValues, q: Reals, first: int, end: int) -> tuple[
     return fewest, anchor
 
 
+@inlined
+def is_unproven(departures: int, fewest: int, visits: int) -> bool:
+    """An alternative that passes over a default cannot be preferred to it until it has been tried."""
+    return departures > fewest and not visits
+
+
 @compiled
 def _anchor_untried(values: JointValues) -> None:
-    """An alternative that has never been tried is worth what the default is, so it must do better to be preferred."""
+    """An unproven alternative is worth what the default is, and so loses the tie."""
     plan = values.plans[values.plan]
     fewest, anchor = default_worth(values, values.q, 0, plan.leaves)
     for leaf in range(plan.leaves):
-        if values.cells[plan.cells + leaf].departures > fewest and not visits_of(values, leaf):
+        if is_unproven(values.cells[plan.cells + leaf].departures, fewest, visits_of(values, leaf)):
             values.q[leaf] = anchor
 
 

@@ -50,6 +50,7 @@ def policy(options: TemporalDifference, effectors: int, pseudo_reward: float | N
 @entry
 def decide(state: State, decision: Decision) -> int:
     memory, choosing, sound = state.memory, decision.moment <= moments.LAST_CHOICE, True
+    state.appraised = _NOBODY
     if decision.first:
         memory.counts[:], memory.traces.counts[:], memory.agents[:] = 0, 0, _NOBODY
     for effector in range(len(memory.agents)):
@@ -69,6 +70,7 @@ def decide(state: State, decision: Decision) -> int:
             _pick(state, decision, runner)
             if not decision.frozen:
                 _open_chain(state, decision, runner)
+                state.appraised = _NOBODY
     for effector in range(len(memory.agents) if choosing else 0):
         runner = decision.runner_of[effector]
         memory.agents[effector] = decision.runners[runner].effector if runner != _NOBODY else _NOBODY
@@ -95,23 +97,22 @@ def _close(state: State, decision: Decision, agent: int, runner: int) -> bool:
         opened = memory.opens[each, agent]
         opened.floor, opened.discount = min(opened.floor, decision.floors[agent]), opened.discount * decision.discount
         known, future = _future(state, decision, opened, runner)
-        value = touched_value(traces, agent, memory.table, opened.touches, opened.touches_end)
-        value += state.rates.initial_q * (opened.slot != REWARD)
-        if not known and decision.moment != moments.CHOOSE:  # Truncated: its own value stands in for the rest.
-            known, future = True, value
-        if known:
+        if known or decision.moment != moments.CHOOSE:
+            value = touched_value(traces, agent, memory.table, opened.touches, opened.touches_end)
+            value += state.rates.initial_q * (opened.slot != REWARD)
+            future = future if known else value  # Truncated: its own value stands in for the rest.
             error = opened.earned + opened.discount * future - value
             sound &= abs(error) < LARGEST_ERROR
             for at in range(opened.touches, opened.touches_end):
                 move(memory.table, traces.touches[at, agent], alpha_in(state.rates, decision.episode) * error)
             continue
-        first = kept_touches
-        for at in range(opened.touches, opened.touches_end):
-            traces.touches[kept_touches, agent] = traces.touches[at, agent]
-            kept_touches += 1
-        opened.touches, opened.touches_end = first, kept_touches
-        memory.opens[kept, agent] = opened
-        kept += 1
+        count = opened.touches_end - opened.touches
+        if kept < each:
+            for offset in range(count):
+                traces.touches[kept_touches + offset, agent] = traces.touches[opened.touches + offset, agent]
+            opened.touches, opened.touches_end = kept_touches, kept_touches + count
+            memory.opens[kept, agent] = opened
+        kept, kept_touches = kept + 1, kept_touches + count
     memory.counts[agent], traces.counts[agent] = kept, kept_touches
     return sound
 
@@ -176,7 +177,10 @@ def _open_chain(state: State, decision: Decision, runner: int) -> None:
 @compiled
 def _open(state: State, decision: Decision, runner: int, option: int, slot: int, view: int, ceiling: int) -> None:
     memory, table, agent = state.memory, state.memory.table, decision.runners[runner].effector
-    slab = make_slab(table, state.code, decision, block_of(state, decision, runner, option, slot, view))
+    block = block_of(state, decision, runner, option, slot, view)
+    reserve(table, "widths", block + 1)
+    table.widths[block] = 1
+    slab = make_slab(table, state.code, decision, block)
     touch_newest(memory.traces, agent, table, state.code, slab, 1, 0)
     count_visit(table, table.slab_rows[slab])
     reserve(memory, "opens", memory.counts[agent] + 1)
@@ -190,7 +194,7 @@ def _open(state: State, decision: Decision, runner: int, option: int, slot: int,
 
 def estimates(state: State, decision: Decision, runner: int) -> list[Estimate]:
     """A leaf's value to the machine that stands at the choice: Qc of each machine on the chain, and the leaf's Qr."""
-    stream = decision.random.state
+    stream, state.appraised = decision.random.state, _NOBODY
     appraise(state, decision, runner)
     decision.random.state = stream  # Looking must not change what is played.
     root, found = decision.menus[decision.runners[runner].menu].root, []

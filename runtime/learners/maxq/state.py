@@ -43,7 +43,7 @@ class Worth:
     reward: float  # Qr
     visits: int
     best: int  # its best child
-    tried: bool
+    tries: int  # its visits or, if the same machine chooses again below it, those of the best choice there
 
 
 class Memory(Struct):
@@ -72,3 +72,5 @@ class State(Struct):
     all_states: bool
     pseudo_reward: float
     worths: Rows[Worth]  # [item], from the root of the menu in hand
+    appraised: int  # the runner whose menu that is, until a slab is made or the decision is over
+    entries: Ints  # [item, slot]: where each of its slices was found
