@@ -3,29 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias, dataclass_transform
 
 from hamlang.errors import Place, Source
 from hamlang.values import Value
 
 
-@dataclass(frozen=True)
-class Node:
-    place: Place = field(compare=False, repr=False)
+@dataclass_transform(frozen_default=True, eq_default=False)
+class _Record:
+    """Makes each subclass a dataclass. Generating all its methods for every kind of node would take a tenth of the
+    time of `hamrun check`, so they share these, and it is the type checker that keeps them frozen.
+    """
+
+    def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or cls.__name__  # Or one is generated too.
+        dataclass(cls, eq=False, repr=False)
+
+    def _said(self) -> tuple[object, ...]:
+        return tuple(value for name, value in vars(self).items() if name != "place")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._said() == other._said()
+
+    def __hash__(self) -> int:
+        return hash(self._said())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self._said()))})"
 
 
-@dataclass(frozen=True)
+class Node(_Record):
+    place: Place
+
+
 class Literal(Node):
     value: Value
 
 
-@dataclass(frozen=True)
 class Name(Node):
     name: str
 
 
-@dataclass(frozen=True)
 class Operation(Node):
     """An entry of `operators.OPERATORS` on its operands. List displays and tuples are the operator "list"."""
 
@@ -33,7 +52,6 @@ class Operation(Node):
     operands: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
 class Chain(Node):
     """Two or more comparisons in a row, as in `a < b <= c`. A single one is an `Operation`."""
 
@@ -41,27 +59,23 @@ class Chain(Node):
     operands: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
 class Logical(Node):
     operator: str  # "and" or "or"
     left: Expression
     right: Expression
 
 
-@dataclass(frozen=True)
 class Conditional(Node):
     condition: Expression
     if_true: Expression
     if_false: Expression
 
 
-@dataclass(frozen=True)
 class Keyword(Node):
     name: str
     value: Expression
 
 
-@dataclass(frozen=True)
 class Call(Node):
     """A call of a machine, a sensor, an action or a built-in function."""
 
@@ -70,7 +84,6 @@ class Call(Node):
     keywords: tuple[Keyword, ...] = ()
 
 
-@dataclass(frozen=True)
 class Choose(Node):
     """With a single alternative, that is a list, and the choice is among its elements."""
 
@@ -82,7 +95,6 @@ class Choose(Node):
 Expression: TypeAlias = Literal | Name | Operation | Chain | Logical | Conditional | Call | Choose
 
 
-@dataclass(frozen=True)
 class Unpack(Node):
     targets: tuple[Target, ...]
 
@@ -90,7 +102,6 @@ class Unpack(Node):
 Target: TypeAlias = Name | Unpack
 
 
-@dataclass(frozen=True)
 class Assign(Node):
     """`a = b = value`. The parser spells `x += 1` as `x = x + 1`."""
 
@@ -98,71 +109,59 @@ class Assign(Node):
     value: Expression
 
 
-@dataclass(frozen=True)
 class Evaluate(Node):
     value: Expression
 
 
-@dataclass(frozen=True)
 class Branch(Node):
     condition: Expression
     body: Block
 
 
-@dataclass(frozen=True)
 class If(Node):
     branches: tuple[Branch, ...]  # the `if` and each `elif`
     otherwise: Block = ()
 
 
-@dataclass(frozen=True)
 class While(Node):
     condition: Expression
     body: Block
 
 
-@dataclass(frozen=True)
 class For(Node):
     target: Target
     elements: Expression
     body: Block
 
 
-@dataclass(frozen=True)
 class Until(Node):
     condition: Expression
     body: Block
 
 
-@dataclass(frozen=True)
 class Parallel(Node):
     target: Name
     elements: Expression
     body: Block
 
 
-@dataclass(frozen=True)
 class Return(Node):
     value: Expression | None = None
 
 
-@dataclass(frozen=True)
 class Assert(Node):
     condition: Expression
     message: Expression | None = None
 
 
-@dataclass(frozen=True)
 class Break(Node):
     pass
 
 
-@dataclass(frozen=True)
 class Continue(Node):
     pass
 
 
-@dataclass(frozen=True)
 class Pass(Node):
     pass
 
@@ -173,14 +172,12 @@ Statement: TypeAlias = (
 Block: TypeAlias = tuple[Statement, ...]
 
 
-@dataclass(frozen=True)
 class Given(Node):
     """A `given` or `given after` line. Each term is a key, or a `Call` of `tiles`."""
 
     terms: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
 class Machine(Node):
     name: str
     parameters: tuple[Name, ...]
@@ -189,7 +186,6 @@ class Machine(Node):
     given_after: Given | None = None
 
 
-@dataclass(frozen=True)
 class Declaration(Node):
     """A `domain` or `learner` line. A quoted name is a file, relative to the program."""
 
@@ -198,7 +194,6 @@ class Declaration(Node):
     quoted: bool = False
 
 
-@dataclass(frozen=True)
 class Const(Node):
     name: str
     value: Expression

@@ -11,9 +11,12 @@ from hamlang.errors import HamError, suggestion
 Kind = Literal["domain", "learner", "model"]
 
 
+_entry_points = cache(entry_points)  # Each call reads a file of every installed package.
+
+
 @cache
 def installed(kind: Kind) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group=f"hamrun.{kind}s")}
+    return {entry.name: entry for entry in _entry_points().select(group=f"hamrun.{kind}s")}
 
 
 def find(kind: Kind, name: str) -> type[Any]:

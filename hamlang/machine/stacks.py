@@ -23,7 +23,10 @@ class Frame(NamedTuple):
         return self.code.instructions[self.pc]
 
     def keeping(self, slots: frozenset[int]) -> Frame:
-        return self._replace(values=tuple(value if slot in slots else None for slot, value in enumerate(self.values)))
+        values: list[Term] = [None] * len(self.values)
+        for slot in slots:
+            values[slot] = self.values[slot]
+        return self._replace(values=tuple(values))
 
     def setting(self, slot: int, value: Term) -> Frame:
         return self._replace(values=(*self.values[:slot], value, *self.values[slot + 1 :]))
@@ -70,7 +73,13 @@ def guards(stack: Stack) -> list[tuple[int, Label]]:
 
 
 def mapped(stack: Stack, change: Callable[[Term], Term]) -> Stack:
-    return tuple(frame._replace(values=tuple(map(change, frame.values))) for frame in stack)
+    """The stack with each live value changed. A frame that has none is shared."""
+    return tuple(
+        frame
+        if frame.values.count(None) == len(frame.values)
+        else frame._replace(values=tuple([value if value is None else change(value) for value in frame.values]))
+        for frame in stack
+    )
 
 
 def calls(stack: Stack) -> list[int]:
@@ -100,4 +109,9 @@ def identity(value: Term) -> Hashable:
 
 
 def _key(stack: Stack, of_value: Callable[[Term], Hashable]) -> Hashable:
-    return tuple((frame.code, frame.pc, frame.owner, *map(of_value, frame.values)) for frame in stack)
+    """Dead slots are left out, since a long machine has many."""
+
+    def live(frame: Frame) -> list[tuple[int, Hashable]]:
+        return [(slot, of_value(value)) for slot, value in enumerate(frame.values) if value is not None]
+
+    return tuple((frame.code, frame.pc, frame.owner, *live(frame)) for frame in stack)

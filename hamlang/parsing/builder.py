@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from lark import ParseTree, Token
@@ -15,12 +14,10 @@ from hamlang.syntax import Block, Expression, Keyword, Literal, Name, Operation
 _Arguments: TypeAlias = tuple[tuple[Expression, ...], tuple[Keyword, ...]]
 
 
-@dataclass(frozen=True)
 class Import(syntax.Node):
     path: str
 
 
-@dataclass(frozen=True)
 class Setting(syntax.Node):
     """A `domain`, `learner` or `train` line."""
 
@@ -28,7 +25,6 @@ class Setting(syntax.Node):
     declaration: syntax.Declaration
 
 
-@dataclass(frozen=True)
 class _GivenLine(syntax.Node):
     """A `given` as it is parsed, among the statements, until its machine takes it out."""
 

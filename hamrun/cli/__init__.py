@@ -5,7 +5,9 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
+import gc
 import logging
 import signal
 from collections.abc import Iterator
@@ -23,6 +25,12 @@ COMMANDS = ("train", "check", "eval", "rules", "explain", "watch", "plot", "comp
 
 
 class Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """The start of a process. Most of its objects come from imports and never die, so seldom look for garbage."""
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
