@@ -12,7 +12,7 @@ from hamrun.changes import require_transferable
 from hamrun.interrupts import StopRequest
 from hamrun.playing import open_player
 from hamrun.record import Record, count_endings
-from hamrun.storage.reader import is_program, read_run
+from hamrun.storage.reader import as_record, is_program
 from runtime import plugins
 from runtime.setup import Budget, Setup, require_count, set_up
 from runtime.snapshot import Snapshot
@@ -45,7 +45,7 @@ def evaluate(
     require_count("episodes", episodes)
     require_count("seed", seed, least=0)
     if isinstance(subject, Record) or not is_program(Path(subject)):
-        record = subject if isinstance(subject, Record) else read_run(Path(subject))
+        record = as_record(subject)
         (setup, notes), saved = frozen_setup(record, overrides), record.snapshot
     else:
         setup = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides, UNTRAINED_OPTIONS)

@@ -11,7 +11,7 @@ from hamlang.errors import HamError
 from hamlang.values import show
 from hamrun.curves import POINTS, Curve, band_of, curve_of, frozen_curve, require_axis, require_clock
 from hamrun.record import Record
-from hamrun.storage.reader import read_run
+from hamrun.storage.reader import as_record
 from runtime.setup import require_count
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def plot(
     require_count("points", points)
     groups: dict[str, list[Record]] = defaultdict(list)
     for run in [runs] if isinstance(runs, Subject) else runs:
-        record = run if isinstance(run, Record) else read_run(Path(run))
+        record = as_record(run)
         name = record.program if run is record else run
         if frozen and not record.evaluations:
             raise HamError(f"{name}: has no frozen evaluations; train with --evaluate-every")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
@@ -69,3 +71,9 @@ class Record:
 
 def count_endings(log: Log, ending: str) -> int:
     return int(np.count_nonzero(log["ending"] == ENDINGS.index(ending)))
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of the packages that a result depends on."""
+    return {name: version(name) for name in ("hamrun", "numba", "numpy")}

@@ -11,7 +11,7 @@ from hamlang.errors import HamError
 from hamrun.evaluation import frozen_setup, untrained
 from hamrun.record import Record
 from hamrun.reports.explanation import as_text
-from hamrun.storage.reader import read_run
+from hamrun.storage.reader import as_record
 from runtime.domains.drawing import Artist
 from runtime.setup import Setup, require_count
 from runtime.snapshot import Snapshot
@@ -56,7 +56,7 @@ def explain(
     overrides: Mapping[str, object] | None = None,
 ) -> Explanation:
     """Up to so many `steps` of the episode that `evaluate` plays under this seed and number."""
-    record = run if isinstance(run, Record) else read_run(Path(run))
+    record = as_record(run)
     setup, notes = frozen_setup(record, overrides)
     trace = _trace(setup, record.snapshot, None, seed, episode, steps)
     heading = f"Episode {episode:,} of seed {seed}: {record.program} with {record.settings.learner}, frozen"
@@ -77,7 +77,7 @@ def watch(
 
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
         raise HamError(f"{out}: the name of a replay must end in .html")
-    record = run if isinstance(run, Record) else read_run(Path(run))
+    record = as_record(run)
     setup, notes = frozen_setup(record, overrides)
     artist: Artist | None = getattr(setup.environment, "artist", lambda: None)()
     draw = (lambda state: pack(artist.draw(state))) if artist else None

@@ -36,6 +36,11 @@ def is_program(path: Path) -> bool:
     return path.is_file() or (path.suffix == ".ham" and not path.is_dir())
 
 
+def as_record(run: str | Path | Record) -> Record:
+    """The API takes a run, or its folder."""
+    return run if isinstance(run, Record) else read_run(Path(run))
+
+
 def read_run(folder: Path) -> Record:
     """The last checkpoint. It may be read while another process trains."""
     if is_program(folder):

@@ -13,7 +13,6 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
@@ -21,7 +20,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from hamlang.errors import HamError
-from hamrun.record import Log, Record
+from hamrun.record import Log, Record, versions
 from hamrun.storage.codecs import LOG_HEADER, encode_evaluations, encode_rows, encode_rules
 from hamrun.storage.manifest import (
     EVALUATIONS,
@@ -41,7 +40,6 @@ from runtime.rules import Rule
 from runtime.snapshot import Snapshot
 
 SOURCES = "program"
-VERSIONED = ("hamrun", "numba", "numpy")
 
 
 class RunWriter:
@@ -128,7 +126,7 @@ def _write_learned(folder: Path, checkpoint: str, snapshot: Snapshot, rules: Ite
 
 def _describe(record: Record, copies: dict[str, str], checkpoint: int, files: dict[str, Seal]) -> Manifest:
     return Manifest(
-        versions={"python": platform.python_version()} | {name: version(name) for name in VERSIONED},
+        versions={"python": platform.python_version()} | versions(),
         sources=copies,
         settings=record.settings,
         seed=record.seed,

@@ -16,8 +16,8 @@ import hamlang
 from hamlang.errors import CheckError, HamError, suggestion
 from hamlang.values import Value, show
 from hamrun.curves import POINTS, require_axis, require_clock
-from hamrun.record import EVALUATE_EPISODES
-from hamrun.studies.trial import Recipe, versions
+from hamrun.record import EVALUATE_EPISODES, versions
+from hamrun.studies.trial import Recipe
 from runtime.setup import Budget, as_value, require_count, set_up
 
 MOST_RUNS = 100_000

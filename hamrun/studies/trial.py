@@ -9,16 +9,14 @@ import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
 
 from hamlang.errors import HamError
 from hamrun.curves import Curve, curve_of, frozen_curve
 from hamrun.playing import open_player
 from hamrun.protocol import Evaluations
-from hamrun.record import Record
-from hamrun.storage.writer import VERSIONED
+from hamrun.record import Record, versions
 from runtime.domains.foreign import importing_from
 from runtime.setup import Budget, Settings
 
@@ -65,11 +63,6 @@ class Trial:
     @property
     def name(self) -> str:
         return f"{self.recipe.fingerprint}-{self.seed}"
-
-
-@cache
-def versions() -> dict[str, str]:
-    return {name: version(name) for name in VERSIONED}
 
 
 def compile_for(recipe: Recipe) -> None:
