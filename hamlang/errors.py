@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 
 
@@ -69,6 +68,8 @@ class CheckError(HamError):
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown `name`: the nearest known one, if any is near."""
+    from difflib import get_close_matches  # Only a faulty program pays for it.
+
     spellings = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), spellings, n=1)
     return f"; did you mean '{spellings[nearest[0]]}'?" if nearest else ""

@@ -22,6 +22,12 @@ class Frame(NamedTuple):
     def instruction(self) -> ins.Instruction:
         return self.code.instructions[self.pc]
 
+    def held(self) -> list[tuple[int, Term]]:
+        """The slots that hold a value, with it. A long machine has many, and often all are empty."""
+        if self.values.count(None) == len(self.values):
+            return []
+        return [(slot, value) for slot, value in enumerate(self.values) if value is not None]
+
     def keeping(self, slots: frozenset[int]) -> Frame:
         values: list[Term] = [None] * len(self.values)
         for slot in slots:
@@ -73,13 +79,7 @@ def guards(stack: Stack) -> list[tuple[int, Label]]:
 
 
 def mapped(stack: Stack, change: Callable[[Term], Term]) -> Stack:
-    """The stack with each live value changed. A frame that has none is shared."""
-    return tuple(
-        frame
-        if frame.values.count(None) == len(frame.values)
-        else frame._replace(values=tuple([value if value is None else change(value) for value in frame.values]))
-        for frame in stack
-    )
+    return tuple(frame._replace(values=tuple(map(change, frame.values))) if frame.held() else frame for frame in stack)
 
 
 def calls(stack: Stack) -> list[int]:
@@ -88,7 +88,7 @@ def calls(stack: Stack) -> list[int]:
 
 
 def registers(stack: Stack) -> Iterator[Register]:
-    return (value for frame in stack for value in frame.values if isinstance(value, Register))
+    return (value for frame in stack for _, value in frame.held() if isinstance(value, Register))
 
 
 def exact_key(stack: Stack) -> Hashable:
@@ -109,9 +109,7 @@ def identity(value: Term) -> Hashable:
 
 
 def _key(stack: Stack, of_value: Callable[[Term], Hashable]) -> Hashable:
-    """Dead slots are left out, since a long machine has many."""
-
-    def live(frame: Frame) -> list[tuple[int, Hashable]]:
-        return [(slot, of_value(value)) for slot, value in enumerate(frame.values) if value is not None]
-
-    return tuple((frame.code, frame.pc, frame.owner, *live(frame)) for frame in stack)
+    return tuple(
+        (frame.code, frame.pc, frame.owner, *[(slot, of_value(value)) for slot, value in frame.held()])
+        for frame in stack
+    )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -57,4 +56,6 @@ def episode_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def echo_json(value: object) -> None:
+    import json
+
     click.echo(json.dumps(value, indent=2))

@@ -34,8 +34,8 @@ class Census:
     def add(self, stack: Stack) -> None:
         self._place = stack[-1].instruction.place
         for frame in stack:
-            for slot, value in enumerate(frame.values):
-                if value is not None and value not in self._values[frame.code, slot]:
+            for slot, value in frame.held():
+                if value not in self._values[frame.code, slot]:
                     self._add_value((frame.code, slot), value)
         self._chains.add(tuple(frame.instruction for frame in stack[:-1]))
         if len(self._chains) > limits.CALL_CHAINS:

@@ -13,7 +13,6 @@ from pathlib import Path
 from hamlang.errors import HamError, Place, Source
 
 _OURS = tuple(str(Path(__file__).parents[2] / package / "_")[:-1] for package in ("hamlang", "hamrun", "runtime"))
-_LIBRARIES = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
 
 LEARNER_DEFAULTS = {"learner.epsilon": 0.1}
 """The learners' own 0.01 suits costs, where untried choices look best. A problem of the user's may pay only rewards."""
@@ -61,7 +60,8 @@ def _origin(exception: Exception) -> Place | None:
         for frame in traceback.extract_tb(exception.__traceback__)
         if frame.line and not frame.filename.startswith(_OURS)
     ]
-    frames = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)] or frames
+    libraries = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+    frames = [frame for frame in frames if not frame.filename.startswith(libraries)] or frames
     if not frames:
         return None
     frame = frames[-1]

@@ -13,7 +13,7 @@ from runtime.native.interner import MISSING, Interner, begin, find, intern, mixe
 def flatten(engine: Engine, table: Interner, cell: Cell, keep_reals: bool) -> int:
     """Spells a value into a key. Returns a hash of the reals in it, and counts their fractions in the engine."""
     if cell.tag != LIST and cell.tag != REAL:
-        push(table, min(cell.tag, INTEGER))
+        push(table, min(cell.tag, INTEGER))  # A named constant counts as its number.
         push(table, cell.bits)
         return 0
     return _flatten_any(engine, table, cell, keep_reals)

@@ -165,10 +165,11 @@ def fade(traces: Traces, agent: int, decay: float) -> None:
     kept = 0
     for at in range(traces.counts[agent] if decay else 0):
         touch = traces.touches[at, agent]
-        touch.eligibility *= decay
-        if touch.eligibility >= FAINTEST:
-            if kept < at:
+        eligibility = touch.eligibility * decay
+        if eligibility >= FAINTEST:
+            if kept < at:  # Copied first, since reading a record that has just been written to stalls.
                 traces.touches[kept, agent] = touch
+            traces.touches[kept, agent].eligibility = eligibility
             kept += 1
     traces.counts[agent] = kept
 
