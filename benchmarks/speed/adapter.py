@@ -1,24 +1,27 @@
 """Training through the Gymnasium adapter, beside the bare environment and a hand-written Q-learning loop.
 
-    python benchmarks/gymnasium_adapter.py
-
 The three take turns in short bursts of CPU time, and each ratio is the median over the rounds. The bare environment
 replays the actions of a training run, so that its episodes are as long, and is reset without a seed when they end.
 """
 
+from __future__ import annotations
+
 import random
 import statistics
-import time
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import gymnasium
 import numpy as np
 
 import hamlang
+from benchmarks.speed.measuring import Bench, cpu_seconds
+from benchmarks.speed.table import Row, figure
 from runtime.session import Session
 from runtime.setup import set_up
 
-ROUNDS, BURST = 100, 2_000
+ROUNDS, BURST = 50, 2_000
 CART_POLE_LIMITS = [2.4, 3, 0.21, 3.5]
 GIVEN = {
     "Taxi-v4": "",
@@ -40,19 +43,19 @@ class Recorder(gymnasium.Wrapper):
         return result
 
 
-def session(name, env=None):
+def session(name: str, env: object = None) -> Session:
     text = f'domain gymnasium(id="{name}")\nmachine Top():\n {GIVEN[name]}\n while True:\n  Act(Choose(Actions()))\n'
-    setup = set_up(hamlang.parse({"flat.ham": text}), env=env)
+    setup = set_up(hamlang.parse({"flat.ham": text}), "hamq-int", env=env)
     return Session(setup.checked, setup.environment, setup.learner, seed=0)
 
 
-def adapter(name):
+def adapter(name: str) -> Iterator[object]:
     with session(name) as training:
         while True:
             yield training.run(None, training.steps + BURST)
 
 
-def bare(name):
+def bare(name: str) -> Iterator[object]:
     recorder = Recorder(gymnasium.make(name))
     with session(name, recorder) as training:
         training.run(None, (ROUNDS + 1) * BURST)
@@ -68,7 +71,7 @@ def bare(name):
         yield
 
 
-def hand_written(name):
+def hand_written(name: str) -> Iterator[object]:
     """The loop of the tutorials: a NumPy row of values for each state, with real values cut into bins."""
     env, table = gymnasium.make(name), {}
     scale, actions = 4 / np.array(CART_POLE_LIMITS), int(env.action_space.n)
@@ -90,21 +93,11 @@ def hand_written(name):
         yield
 
 
-def seconds(loop):
-    start = time.process_time()
-    next(loop)
-    return time.process_time() - start
-
-
-def main():
+def rows(bench: Bench) -> Iterator[Row]:
     for name in GIVEN:
-        loops = {"bare": bare(name), "hamrun": adapter(name), "hand-written": hand_written(name)}
-        _, *rounds = [{label: seconds(loop) for label, loop in loops.items()} for _ in range(ROUNDS + 1)]
-        for label in loops:
-            speed = BURST / statistics.median(times[label] for times in rounds)
-            share = statistics.median(times["bare"] / times[label] for times in rounds)
-            print(f"{name:12} {label:13} {speed:8,.0f} steps/s  {share:4.0%} of bare")
-
-
-if __name__ == "__main__":
-    main()
+        loops = [bare(name), adapter(name), hand_written(name)]
+        _, *rounds = [[cpu_seconds(partial(next, loop)) for loop in loops] for _ in range(ROUNDS + 1)]
+        alone, ours, theirs = (figure(BURST / statistics.median(times)) for times in zip(*rounds, strict=True))
+        measured = f"{ours} and {theirs} steps/s; {alone} with no learner"
+        ratio = statistics.median(by_hand / through for _, through, by_hand in rounds)
+        yield Row(f"Gymnasium's `{name}`, against a hand-written loop", measured, ratio)

@@ -1,21 +1,21 @@
-"""The embedded keepaway simulator alone, in steps a second of CPU time, with no program and no learner.
-
-python benchmarks/keepaway_speed.py
-"""
+"""The embedded keepaway simulator alone, with no program and no learner."""
 
 from __future__ import annotations
 
-import time
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numba
 
+from benchmarks.speed.measuring import Bench, Task
+from benchmarks.speed.table import Row
 from keepaway import Keepaway, embedded, names
 from runtime.domains.kernel import Port
 from runtime.native import call
 from runtime.native.random import Stream, below
 
-STEPS = 1_000_000
+STEPS = 300_000
 
 
 @numba.njit  # type: ignore[untyped-decorator]
@@ -35,25 +35,14 @@ def _play(world: Any, port: Any, reset: int, step: int, steps: int, off_the_ball
             call(reset, world, port)
 
 
-def steps_a_second(game: Keepaway, off_the_ball: int) -> float:
+def playing(off_the_ball: int) -> Task:
+    game = Keepaway()
     arguments = game.open().state, Port(game, Stream.seeded(0)), embedded.reset.address, embedded.step.address
     _play(*arguments, 1, off_the_ball)
-    start = time.process_time()
-    _play(*arguments, STEPS, off_the_ball)
-    return STEPS / (time.process_time() - start)
+    return partial(_play, *arguments, STEPS, off_the_ball)
 
 
-def main() -> None:
-    cases = {
-        "3 v 2, the free keepers Move": (Keepaway(), names.MOVE),
-        "3 v 2, the free keepers GetOpen": (Keepaway(), names.GET_OPEN),
-        "3 v 2, the benchmark's skills": (Keepaway(skills="benchmark"), names.GET_OPEN),
-        "4 v 3, the free keepers Move": (Keepaway(4, 3, 25), names.MOVE),
-    }
-    rates = {name: steps_a_second(*case) for name, case in cases.items()}
-    for name, rate in rates.items():
-        print(f"{name:34} {rate:9,.0f} steps/s  {rate / max(rates.values()):5.2f}")
-
-
-if __name__ == "__main__":
-    main()
+def rows(bench: Bench) -> Iterator[Row]:
+    actions = {"Move": names.MOVE, "GetOpen": names.GET_OPEN}
+    for name, seconds in zip(actions, bench.seconds(*map(playing, actions.values())), strict=True):
+        yield Row("The keepaway simulator alone", f"3 v 2; the free keepers `{name}`", STEPS / seconds, unit="steps/s")
