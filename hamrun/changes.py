@@ -15,6 +15,7 @@ LEARNING_ONLY = {
     f"learner.{option}"
     for option in (
         *("alpha", "epsilon", "lambda", "alpha_halflife", "epsilon_halflife", "method", "truncation"),
+        *("backups", "curiosity"),
         *("batch", "updates", "depth", "depth_decay", "enough"),
     )
 }
@@ -53,7 +54,7 @@ def require_transferable(trained: Setup, played: Setup) -> list[str]:
     obstacles = [
         change
         for key, change in changes.items()
-        if key in read_by_machines or (key.startswith("learner.") and key not in LEARNING_ONLY)
+        if key in read_by_machines or (key.startswith("learner.") and key not in (*LEARNING_ONLY, "learner.averaging"))
     ]
     obstacles += _changes(_shape(trained), _shape(played)).values()
     if obstacles:

@@ -49,7 +49,7 @@ class Run(Record):
         """For each choice, its model's errors on transitions that the model had not yet seen."""
         rows = self.snapshot.tables.get("model_report") if self.snapshot else []
         if rows is None:
-            raise HamError(f"the learner {self.settings.learner} keeps no model; train with --learner mbpi")
+            raise HamError(f"the learner {self.settings.learner} has no model to report on; train with --learner mbpi")
         return rows
 
     def plot(self, *, x: str = "episodes", points: int = POINTS, frozen: bool = False) -> Figure:

@@ -19,6 +19,8 @@ JOINT_ALTERNATIVES = 100_000
 TABLE_BYTES = 4 << 30
 CACHE_BYTES = 1 << 30
 """All the arrays that are not saved with a run. Only menus can make them large."""
+MODEL_ROWS = 2_000_000
+"""Terms and outcomes of a counted model. Past this a learner goes on without it."""
 RULE_CASES = 20_000
 """Cases of rules whose hits are counted one by one. This limits the display, and never the learning."""
 RULE_CONDITIONS = 200

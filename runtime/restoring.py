@@ -24,7 +24,7 @@ from runtime.domains.contract import Environment
 from runtime.domains.kernel import IDLE
 from runtime.engine.host import Host
 from runtime.engine.saved_threads import restore_threads, save_threads
-from runtime.engine.state import BEFORE_STEP, BETWEEN_EPISODES, NOBODY, Engine
+from runtime.engine.state import BEFORE_STEP, BETWEEN_EPISODES, NOBODY, Engine, fit_gamma
 from runtime.native import Struct
 from runtime.snapshot import Snapshot, damaged
 
@@ -87,6 +87,7 @@ def restore(
     engine.grow("stamps", engine.numbering.options.count)
     engine.progress.phase = BEFORE_STEP if episode else BETWEEN_EPISODES
     if episode:
+        fit_gamma(engine)
         with _naming(saved.tables_file), _decoding("episode"):
             for frames, *_ in episode["threads"]:
                 _stack(frames, codes)
@@ -129,7 +130,7 @@ def _audit_engine(since_choice: Audit, host: Host, environment: Environment, fro
                 _require(alternative in range(len(choice.targets)))
     if frozen:
         return
-    for name in ("episodes", "steps", "episode_steps"):
+    for name in ("episodes", "steps", "truncations", "episode_steps"):
         replace(since_choice, struct=engine.progress, path="progress").within(name, LARGEST)
 
     since_choice.same_lengths("shares", "floors", "last_earnings")

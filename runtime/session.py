@@ -54,7 +54,7 @@ class Session:
         self.environment, self.codes = environment, lower(checked)
         self.driver = Driver(environment, Stream.seeded(seed, frozen, 0))
         self.policy = learner.open(environment)
-        decision = new_decision(environment, Stream.seeded(seed, frozen, 1), frozen)
+        decision = new_decision(environment, Stream.seeded(seed, frozen, 1), frozen, learner.needs.gamma)
         self._tilings, symbols, stacks = read_tables(saved, self.codes, environment)
         add_tilings = TilingTable(decision, self._tilings).add
 
@@ -72,6 +72,8 @@ class Session:
         self._work = 16
         if saved:
             restore(self.host, self._parts(frozen), saved, self.codes, environment, frozen)
+        if frozen and self.policy.freeze:
+            self.policy.freeze()
 
     def __enter__(self) -> Session:
         return self

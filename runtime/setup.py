@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import hamlang
 from hamlang import syntax
 from hamlang.checked import Checked
+from hamlang.checks.given import neighbours_of
 from hamlang.errors import CheckError, HamError, Place, in_order, suggestion
 from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
@@ -26,7 +27,6 @@ from runtime.options import OptionError, Options
 if TYPE_CHECKING:
     from runtime.learners.contract import Learner
 
-DEFAULT_LEARNER = "hamq-int"
 DEFAULT_STEPS = 1_000_000
 
 
@@ -79,7 +79,7 @@ def set_up(
     builder = _Builder(program, given, defaults or {})
     environment = builder.domain(env)
     builder.defaults = {**getattr(environment, "learner_defaults", {}), **builder.defaults}
-    learner = learner or (program.learner.name if program.learner else DEFAULT_LEARNER)
+    learner = learner or (program.learner.name if program.learner else _default_learner(program, environment))
     built_learner = builder.learner(learner)
     checked = environment and builder.check(environment)
     if builder.faults:
@@ -108,6 +108,12 @@ def require_count(option: str, count: int, least: int = 1) -> None:
     if not isinstance(count, Integral) or count < least:
         raise OptionError(option, f"must be an integer of {least} or more, not {count!r}")
     as_value(option, count)
+
+
+def _default_learner(program: syntax.Program, environment: Environment | None) -> str:
+    """A team's choices are weighed all together, which is exact, until the program says who matters to whom."""
+    is_team = environment is not None and environment.effectors > 1
+    return "hamq-int" if is_team and not any(map(neighbours_of, program.machines)) else "decomposed"
 
 
 def _budget(checked: Checked) -> Budget:

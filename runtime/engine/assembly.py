@@ -48,10 +48,11 @@ class TilingTable:
         return first
 
 
-def new_decision(environment: Environment, random: Stream, frozen: bool) -> Decision:
+def new_decision(environment: Environment, random: Stream, frozen: bool, gamma: float) -> Decision:
     decision = Decision(
         random=random,
         frozen=frozen,
+        gamma=gamma,
         shares=np.zeros(environment.effectors),
         shared=environment.shares_reward,
         floors=np.zeros(environment.effectors),
@@ -75,7 +76,7 @@ def new_engine(
         heap=heap,
         port=driver.port,
         decision=decision,
-        numbering=Numbering(options=Interner(), keys=Interner(), discovered=Interner()),
+        numbering=Numbering(options=Interner(), keys=Interner(), states=Interner(), discovered=Interner()),
         progress=Progress(),
         evaluate=evaluator.evaluate.address,
         walk=walk.walk.address,
@@ -88,7 +89,7 @@ def new_engine(
         state_reals=environment.state_space.features,
         short_circuit=needs.short_circuit,
         needs_state=needs.state,
-        gamma=needs.gamma,
+        fits_gamma=needs.fits_gamma,
         bootstraps=needs.bootstraps,
         needs_levels=needs.levels,
         most_turns=limits.LOOP_TURNS,

@@ -10,7 +10,17 @@ from runtime.cache import graph as g
 from runtime.domains import kernel
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
-from runtime.engine.state import BEFORE_COMMIT, BEFORE_STEP, BETWEEN_EPISODES, FAULT, NOBODY, Engine, Request, ask
+from runtime.engine.state import (
+    BEFORE_COMMIT,
+    BEFORE_STEP,
+    BETWEEN_EPISODES,
+    FAULT,
+    NOBODY,
+    Engine,
+    Request,
+    ask,
+    fit_gamma,
+)
 from runtime.engine.threads import TOP, after_step, start_top
 from runtime.learners import decision as moments
 from runtime.learners.decision import PAUSE, ancestor
@@ -55,6 +65,7 @@ def _begin_episode(engine: Engine) -> int:
     if call(engine.reset, engine.domain, engine.port) < 0:
         return FAULT
     engine.progress.episode_steps, engine.progress.episode_reward = 0, 0.0
+    fit_gamma(engine)
     engine.decision.episode, engine.decision.first = engine.progress.episodes, True
     _forget_rewards(engine)
     engine.thread_count = engine.free_count = 0
@@ -89,7 +100,7 @@ def _step(engine: Engine) -> int:
             decision.shares[effector] += decision.discount * port.shares[effector]
     if engine.needs_levels:
         note_earnings(engine)
-    decision.discount *= engine.gamma
+    decision.discount *= decision.gamma
     decision.elapsed += 1
     after_step(engine)
     if _begin_instant(engine) == FAULT:
@@ -187,6 +198,7 @@ def _end_episode(engine: Engine, ending: int) -> bool:
         moment = _look_past_the_end(engine)
     if engine.fatal or _tell_learner(engine, moment) == FAULT:
         return True
+    progress.truncations += moment != moments.ENDED
     reserve(engine, "log", engine.logged + 1)
     episode = engine.log[engine.logged]
     episode.steps, episode.reward, episode.ending = progress.episode_steps, progress.episode_reward, ending

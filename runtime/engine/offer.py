@@ -31,6 +31,8 @@ def offer(engine: Engine) -> int:
             return FAULT
         runner.view_end = engine.view_count
         exits |= decision.menus[runner.menu].has_exit
+    if engine.needs_state and len(engine.port.key) > 1:
+        _number_state(engine)
     return _group(engine) if exits else 0
 
 
@@ -41,16 +43,34 @@ def _observe(engine: Engine) -> int:
         return FAULT
     if len(port.key) == 1:
         decision.parts[WHOLE_STATE].key = port.key[0]
-    elif len(port.key) > 1:
-        begin(engine.numbering.keys)
-        for word in port.key:
-            push(engine.numbering.keys, word)
-        decision.parts[WHOLE_STATE].key = intern(engine.numbering.keys)
     for at in range(len(port.features)):
         decision.reals[at] = port.features[at]
         if math.isnan(port.features[at]):
             return ask(engine, Request.NOT_FINITE, NOBODY, at)
     return 0
+
+
+@compiled
+def _number_state(engine: Engine) -> None:
+    """Not before some choice has seen the whole state: a large team's never repeats, and its numbers would pile up."""
+    states = engine.numbering.states
+    if states.count or _sees_state(engine):
+        begin(states)
+        for word in engine.port.key:
+            push(states, word)
+        engine.decision.parts[WHOLE_STATE].key = intern(states)
+
+
+@inlined
+def _sees_state(engine: Engine) -> bool:
+    decision, seen = engine.decision, False
+    for index in range(decision.runner_count):
+        root = decision.menus[decision.runners[index].menu].root
+        for at in range(root + decision.runners[index].choosing, decision.items[root].end):
+            seen |= decision.items[at].view_number < 0
+    for at in range(decision.view_starts[WHOLE_STATE + 1], decision.view_starts[engine.view_count]):
+        seen |= decision.view_parts[at] == WHOLE_STATE
+    return seen
 
 
 @inlined

@@ -110,7 +110,8 @@ class Numbering(Struct):
     """The numbers that learned values are kept under. With Python's tables of m and of symbols, they are saved."""
 
     options: Interner  # m, and an alternative's position or value
-    keys: Interner  # the values of a `given` line, or the domain's key
+    keys: Interner  # the values of a `given` line
+    states: Interner  # the domain's key, if that has several words
     discovered: Interner  # an option, and the m that it has been seen to lead to with no action
 
 
@@ -118,6 +119,7 @@ class Progress(Struct):
     phase: int
     episodes: int
     steps: int
+    truncations: int  # of episodes that would have gone on
     episode_steps: int
     episode_reward: float
 
@@ -150,7 +152,7 @@ class Engine(Struct):
     untiled: bool
     short_circuit: int
     needs_state: bool
-    gamma: float
+    fits_gamma: bool
     bootstraps: bool
     needs_levels: bool
     options_shown: int  # to a learner that wants to meet them
@@ -215,3 +217,12 @@ class Engine(Struct):
 @inlined
 def ask(engine: Engine, request: Request, thread: int, number: int) -> int:
     return call(engine.host, request.value, thread, number)
+
+
+@inlined
+def fit_gamma(engine: Engine) -> None:
+    """A step is discounted by its chance of being an episode's last, which keeps endless values finite."""
+    progress = engine.progress
+    if engine.fits_gamma and progress.truncations:
+        steps_before = progress.steps - progress.episode_steps
+        engine.decision.gamma = 1 - progress.truncations / max(steps_before, progress.truncations)

@@ -36,6 +36,7 @@ class Needs:
     gamma: float = 1.0
     bootstraps: bool = True  # whether a truncated episode is worth what would have followed
     levels: bool = False  # whether it splits values along the call stack
+    fits_gamma: bool = False  # whether gamma then falls by the share of all steps that truncated an episode
 
 
 class Batches(ABC):
@@ -82,6 +83,8 @@ class Policy:
     """For `explain` and `watch`: `(state, decision, runner)`, just after a frozen `decide`, gives one for each leaf."""
     meet_option: Callable[[Stack, Value], None] | None = None
     """Is shown each option in the order of their numbers, as m and the alternative, before a menu has it."""
+    freeze: Callable[[], None] | None = None
+    """Is called before frozen play, once a copy of the saved memory is in place."""
 
 
 class Learner(ABC):

@@ -101,6 +101,7 @@ class Decision(Struct):
     frozen: bool
     episode: int
     first: bool  # in its episode
+    gamma: float  # the discount for each step from here on
 
     # Since the learner was last called:
     elapsed: int

@@ -20,11 +20,11 @@ class Rates(Struct):
 
     def __init__(self, options: TemporalDifference) -> None:
         super().__init__(
-            alpha=options.alpha,
+            alpha=options.usual_alpha if options.alpha is None else options.alpha,
             alpha_decay=1 / options.alpha_halflife if options.alpha_halflife else 0,
             epsilon=options.epsilon,
             epsilon_decay=1 / options.epsilon_halflife if options.epsilon_halflife else 0,
-            lambda_=options.lambda_,
+            lambda_=options.usual_lambda if options.lambda_ is None else options.lambda_,
             initial_q=options.initial_q,
             sarsa=options.method == "sarsa",
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from runtime.learners.contract import Learner, Needs, ShortCircuit
 from runtime.options import OptionError, require_range
@@ -12,13 +12,17 @@ from runtime.options import OptionError, require_range
 
 @dataclass(frozen=True)
 class TemporalDifference(Learner):
-    alpha: float = 0.125
+    usual_alpha: ClassVar[float] = 0.125
+    usual_lambda: ClassVar[float] = 0.0
+    """What an option of None stands for."""
+
+    alpha: float | None = None
     """The step size. With tiles it is shared among those that are active."""
     epsilon: float = 0.01
     """The chance of a random alternative, at each choice."""
-    gamma: float = 1.0
-    """The discount for each step."""
-    lambda_: float = 0.0
+    gamma: float | None = None
+    """The discount for each step. None is 1 until episodes are truncated, and then keeps endless values finite."""
+    lambda_: float | None = None
     """The decay of traces, at each choice."""
     initial_q: float = 0.0
     alpha_halflife: float | None = None
@@ -26,10 +30,12 @@ class TemporalDifference(Learner):
     epsilon_halflife: float | None = None
     method: Literal["q", "sarsa"] = "q"
     truncation: Literal["bootstrap", "terminal"] = "bootstrap"
+    averaging: bool = True
+    """Frozen play uses the mean of recent tile weights, and not just the last."""
 
     def __post_init__(self) -> None:
         for name in ("alpha", "epsilon", "gamma", "lambda_"):
-            require_range(name.rstrip("_"), getattr(self, name), 0, 1)
+            require_range(name.rstrip("_"), getattr(self, name) or 0, 0, 1)
         if not math.isfinite(self.initial_q):
             raise OptionError("initial_q", "must be finite")
         for name in ("alpha_halflife", "epsilon_halflife"):
@@ -37,4 +43,5 @@ class TemporalDifference(Learner):
                 raise OptionError(name, f"must be above 0, or None for no decay, not {halflife}")
 
     def needing(self, short_circuit: ShortCircuit) -> Needs:
-        return Needs(short_circuit, gamma=self.gamma, bootstraps=self.truncation == "bootstrap")
+        gamma, bootstraps = 1.0 if self.gamma is None else self.gamma, self.truncation == "bootstrap"
+        return Needs(short_circuit, gamma=gamma, fits_gamma=self.gamma is None, bootstraps=bootstraps)

@@ -106,7 +106,7 @@ def count_visit(table: Table, entry: int) -> None:
 
 @inlined
 def is_full(table: Table) -> bool:
-    return 12 * table.values_end + 4 * table.weights_end + 24 * (table.slabs.end + table.pages.end) > limits.TABLE_BYTES
+    return 12 * table.values_end + 8 * table.weights_end + 24 * (table.slabs.end + table.pages.end) > limits.TABLE_BYTES
 
 
 @inlined

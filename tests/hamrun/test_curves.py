@@ -45,7 +45,7 @@ def test_runs_that_differ_only_in_their_seed_make_one_curve():
     ]
     [axes] = hamrun.plot(runs, points=4).axes
     labels = [text.get_text() for text in axes.get_legend().get_texts()]
-    assert labels == ["taxi.ham, hamq-int, alpha=0.5 (2 runs)", "taxi.ham, hamq-int, alpha=0.25"]
+    assert labels == ["taxi.ham, decomposed, alpha=0.5 (2 runs)", "taxi.ham, decomposed, alpha=0.25"]
     expected = np.mean([run.log["reward"].reshape(4, 10) for run in runs[:2]], axis=(0, 2))
     assert axes.lines[0].get_ydata() == pytest.approx(expected)
 

@@ -63,6 +63,6 @@ def test_values_that_overflow_stop_the_run_and_are_not_saved(cli, learner, given
 def test_a_full_table_is_refused_at_the_choice(learner):
     run = hamrun.train("taxi.ham", steps=1, learner=learner)
     with open_player(run.set_up(), 0, None, frozen=False) as player:
-        player.session.policy.memory.table.weights_end = 1 << 30  # as if there were 4 GB of them
+        player.session.policy.memory.table.pages.end = 1 << 28  # as if they took up more than 4 GB
         with pytest.raises(hamrun.HamError, match=r"taxi\.ham:\d+:\d+: the learned values have outgrown .* 4 GB"):
             list(player.slices(Budget(episodes=5)))

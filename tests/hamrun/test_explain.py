@@ -44,7 +44,7 @@ machine Shop():
 
 
 def test_values_visits_and_rules_on_a_case_with_exact_answers(capsys):
-    run = till_run(NESTED)
+    run = till_run(NESTED, learner="hamq-int")
     capsys.readouterr()
     explanation = hamrun.explain(run)
     assert capsys.readouterr().err == "inside\n"  # Looking at an alternative prints nothing.
@@ -89,7 +89,7 @@ def test_a_long_menu_lists_its_best_and_counts_the_rest():
 
 
 @pytest.mark.parametrize(
-    "program", ["taxi", "taxi-authors", "taxi-given", "taxi-maxq", "keepaway", "keepaway-mbpi", "gather"]
+    "program", ["taxi", "taxi-authors", "taxi-tuned", "taxi-maxq", "keepaway", "keepaway-mbpi", "gather"]
 )
 def test_the_episodes_are_those_that_eval_plays(program):
     run = hamrun.train(hamrun.shipped_programs()[program], steps=3000)

@@ -18,11 +18,13 @@ FORMATS = Path(__file__).with_name("formats")
 PRESENT = FORMATS / str(FORMAT)
 
 NO_INDEX = """
-    random.state  *.random.state  progress.*  numbering.keys.words  numbering.discovered.words
+    random.state  *.random.state  progress.*  numbering.keys.words  numbering.states.words  numbering.discovered.words
     port.key  port.elements  port.effector
     since_choice.episode  since_choice.elapsed  since_choice.floors  since_choice.earnings:floor
     learner.schedule.*  learner.columns.numbers.words  learner.agents:slab  learner.table.visits
     *.touches:cell  *.touches:low  *.touches:high  *.level  *:level  *:ceiling  *.opens:floor
+    learner.averages.updates
+    learner.model.*:floor  learner.model.leaves:departures  learner.model.outcome_numbers.words
     learner.experience.transitions:elapsed  *.sites.menus.words  *.sites.tilings.words  *.leaves.words  *.stage.*
     domain.loaded  domain.loads_left  domain.lucky
     domain.take_count  domain.commands  domain.memory  domain.fastest  domain.pushes  domain.collided

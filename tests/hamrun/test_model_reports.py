@@ -46,4 +46,4 @@ def test_before_the_first_batch_there_are_dashes(cli):
 
 
 def test_a_learner_with_no_model_says_so(cli, folder):
-    assert "hamq-int keeps no model" in cli("model run", status=1).output
+    assert "decomposed has no model to report on" in cli("model run", status=1).output

@@ -74,7 +74,7 @@ def test_resuming_a_run_that_has_its_total_learns_no_more(cli, folder, trained):
     [
         ("--seed 2", "the seed was 1 and is now 2"),
         ("--set domain.size=6", "domain.size was 5 and is now 6"),
-        ("--learner hamq", "the learner was 'hamq-int' and is now 'hamq'"),
+        ("--learner hamq", "the learner was 'decomposed' and is now 'hamq'"),
     ],
 )
 def test_resume_says_which_setting_changed(cli, folder, contents, flags, message):

@@ -42,12 +42,17 @@ def test_the_authors_maxq_q_curve():
     assert mean_sum(setup_of("taxi-maxq.ham", "maxq-q"), 3) == pytest.approx(-135_235, rel=0.1)
 
 
-def test_decomposing_taxi_halves_the_regret_and_ends_at_the_optimum():
-    def regret(learner):
-        return TAXI_OPTIMUM * 4096 - mean_sum(setup_of("taxi-given.ham", learner), 5)
+def regret(learner, **options):
+    return TAXI_OPTIMUM * 4096 - mean_sum(setup_of("taxi-tuned.ham", learner, **options), 5)
 
-    assert regret("decomposed") < regret("hamq-int") / 2
-    setup = setup_of("taxi-given.ham", "decomposed", alpha_halflife=5_000, epsilon=0.1)
+
+def test_planning_on_taxi_has_a_tenth_of_the_published_regret():
+    assert regret("decomposed") < 7_300
+
+
+def test_decomposing_taxi_halves_the_regret_and_ends_at_the_optimum():
+    assert regret("decomposed", alpha=0.125, lambda_=0, epsilon=0.01) < regret("hamq-int", epsilon=0.01) / 2
+    setup = setup_of("taxi-tuned.ham", "decomposed", alpha_halflife=5_000, epsilon=0.1)
     session = session_of(setup)
     session.run(60_000, None)
     player = session_of(setup, saved=session.snapshot(), frozen=True)
@@ -61,7 +66,9 @@ def test_decomposing_taxi_halves_the_regret_and_ends_at_the_optimum():
         ("taxi.ham", "random", {}),
         ("taxi.ham", "hamq", {"lambda_": 0.7}),
         ("taxi.ham", "hamq-int", {"rules": "seen"}),
-        ("taxi-given.ham", "decomposed", {"lambda_": 0.7, "gamma": 0.99}),
+        ("taxi-tuned.ham", "decomposed", {"lambda_": 0.7, "gamma": 0.99}),
+        ("taxi-tuned.ham", "decomposed", {}),
+        ("taxi.ham", "decomposed", {}),
         ("taxi-maxq.ham", "maxq-q", {}),
         ("gather.ham", "decomposed", {}),
         ("gather.ham", "maxq-0", {}),
@@ -96,3 +103,10 @@ def test_two_sessions_in_one_process_share_nothing():
         first.run(episodes, None)
         second.run(episodes, None)
     assert alone.take_log().tolist() == first.take_log().tolist() != second.take_log().tolist()
+
+
+def test_a_state_that_no_choice_sees_takes_no_memory():
+    session = session_of(setup_of("gather.ham", "decomposed"))
+    session.run(None, 500)
+    assert session.engine.numbering.keys.count > 0
+    assert session.engine.numbering.states.count == 0

@@ -8,14 +8,31 @@ from typing import Literal
 from runtime.domains.contract import Environment
 from runtime.learners.contract import Needs, Policy, ShortCircuit
 from runtime.learners.settings import TemporalDifference
+from runtime.options import require_range
 
 
 @dataclass(frozen=True)
 class Decomposed(TemporalDifference):
+    usual_lambda = 0.4
+
+    backups: int = 100
+    """The most that planning makes for each real choice."""
+    curiosity: float = 1.5
+    """While planning, the benefit of the doubt that a little-tried alternative gets, in standard errors."""
     share: bool = True
     """Threads that run the same code learn the same values."""
     neighbours: Literal["named", "all", "none"] = "named"
     """Whose choices a thread's part reads: those that its `given` line names, everyone's, or nobody's."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("backups", self.backups, 0, 1_000_000)
+        require_range("curiosity", self.curiosity, 0, 1000)
+
+    @property
+    def may_plan(self) -> bool:
+        """Whoever sets an option of the temporal-difference update is asking for that update."""
+        return self.alpha is None and self.alpha_halflife is None and self.lambda_ is None and self.method == "q"
 
     @property
     def needs(self) -> Needs:

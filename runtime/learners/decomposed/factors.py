@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.learners.decision import DONE, TOO_MANY_ALTERNATIVES, Decision, leaf_count, leaf_item
+from runtime.learners.decision import DONE, TOO_MANY_ALTERNATIVES, TOP_LEVEL, Decision, leaf_count, leaf_item
 from runtime.learners.decomposed import coordination
 from runtime.learners.decomposed.state import ALL, NAMED, State
 from runtime.learners.picking import default_worth
@@ -71,6 +71,14 @@ def _seat(state: State, decision: Decision, runner: int, other: int, ranked: boo
     decision.runners[component.end].rank *= ranked
     component.end += 1
     coordination.link(state.graph, other)
+
+
+@inlined
+def chain_floor(decision: Decision, runner: int, leaf: int) -> int:
+    floor, above = TOP_LEVEL, leaf_item(decision, runner, leaf).parent
+    while above >= 0:
+        floor, above = min(floor, decision.items[above].floor), decision.items[above].parent
+    return floor
 
 
 @inlined

@@ -14,41 +14,64 @@ from runtime.learners.decision import DIVERGED, DONE, TABLE_FULL, Decision, ance
 from runtime.learners.decomposed import Decomposed, coordination, factors, update
 from runtime.learners.decomposed.coordination import EVERY_FACTOR, Graph, local_sum, pick_best
 from runtime.learners.decomposed.estimates import estimates
+from runtime.learners.decomposed.planning.model import Model, Planner
+from runtime.learners.decomposed.planning.policy import note_pick, plan
 from runtime.learners.decomposed.slicing import cut
 from runtime.learners.decomposed.state import Memory, State
 from runtime.learners.picking import random_child
 from runtime.learners.rates import Rates, epsilon_in
 from runtime.native import call, compiled, entry, inlined
 from runtime.native.random import uniform
+from runtime.values.averages import Averages
 from runtime.values.joint import Columns, JointValues
 from runtime.values.table import Table, is_full
 from runtime.values.traces import Traces
 
 
 def policy(options: Decomposed, environment: Environment) -> Policy:
-    team = np.zeros(environment.effectors)
+    team, plans = np.zeros(environment.effectors), options.may_plan and environment.effectors == 1
     memory = Memory(
-        table=Table(), columns=Columns(), traces=Traces(len(team)), agents=team, firsts=team, initials=team.copy()
+        table=Table(),
+        columns=Columns(),
+        traces=Traces(len(team)),
+        agents=team,
+        firsts=team,
+        initials=team.copy(),
+        averages=Averages(),
+        model=Model(plans),
     )
     state = State(
         rates=Rates(options),
         memory=memory,
         values=JointValues(memory.table, memory.columns),
         graph=Graph(widest=coordination.WIDEST),
+        planner=Planner(options.backups, options.curiosity),
         share=options.share,
         neighbours=("named", "all", "none").index(options.neighbours),
         weigh=factors.weigh.address,
         maximise=coordination.maximise.address,
         learn=update.learn.address,
         await_outcome=update.await_outcome.address,
+        plan=plan.address if plans else 0,
     )
     state.values.slices.ranked = environment.ranks_effectors
-    return Policy(state, decide, memory, estimates=estimates, meet_option=partial(cut, state.values.slices))
+    return Policy(
+        state,
+        decide,
+        memory,
+        estimates=estimates,
+        meet_option=partial(cut, state.values.slices),
+        freeze=memory.averages.freezer(memory.table, options.averaging),
+    )
 
 
 @entry
 def decide(state: State, decision: Decision) -> int:
     memory, rates, choosing = state.memory, state.rates, decision.moment <= moments.LAST_CHOICE
+    if memory.model.in_use and not decision.frozen:
+        answer = _decide_by_model(state, decision)
+        if memory.model.in_use:
+            return answer
     if decision.first:
         memory.agent_count = 0
         memory.traces.counts[:] = 0
@@ -73,6 +96,18 @@ def decide(state: State, decision: Decision) -> int:
     return TABLE_FULL if is_full(memory.table) else DONE
 
 
+@inlined
+def _decide_by_model(state: State, decision: Decision) -> int:
+    answer = call(state.weigh, state, decision) if decision.moment <= moments.LAST_CHOICE else DONE
+    if answer == DONE:
+        answer = call(state.plan, state, decision)
+    if answer == DONE and decision.moment == moments.CHOOSE and state.memory.model.in_use:
+        _hand_over(state, decision)
+        _explore(state, decision)
+        note_pick(state, decision)
+    return TABLE_FULL if is_full(state.memory.table) else answer
+
+
 @compiled
 def _pick_greedily(state: State, decision: Decision) -> int:
     answer = call(state.weigh, state, decision)
@@ -82,7 +117,7 @@ def _pick_greedily(state: State, decision: Decision) -> int:
     return answer
 
 
-@inlined
+@compiled
 def _explore(state: State, decision: Decision) -> bool:
     """Each thread, at each choice of its chain, goes a random way with chance epsilon, and then does its best."""
     graph, epsilon, explored = state.graph, epsilon_in(state.rates, decision.episode), False

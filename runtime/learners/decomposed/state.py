@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from runtime.learners.decomposed.coordination import Graph
+from runtime.learners.decomposed.planning.model import Model, Planner
 from runtime.learners.rates import Rates
 from runtime.native import Ints, Reals, Rows, Struct
+from runtime.values.averages import Averages
 from runtime.values.joint import Columns, JointValues
 from runtime.values.table import Table
 from runtime.values.traces import Traces
@@ -41,6 +43,8 @@ class Memory(Struct):
     table: Table
     columns: Columns
     traces: Traces
+    averages: Averages
+    model: Model
     agents: Ints  # [effector]: the agent that answers for it; -1 if it was idle, when all of them do
     agent_count: int
     firsts: Ints  # [agent]: where the touches of its last choice start
@@ -58,6 +62,7 @@ class State(Struct):
     memory: Memory
     values: JointValues
     graph: Graph
+    planner: Planner
     share: bool
     neighbours: int
     # Addresses, as the engine calls its larger functions.
@@ -65,6 +70,7 @@ class State(Struct):
     maximise: int
     learn: int
     await_outcome: int
+    plan: int
 
     components: Rows[Component]
     amounts: Rows[Amount]

@@ -7,12 +7,13 @@ of any higher level: what a newly called machine will earn is part of its caller
 from __future__ import annotations
 
 from runtime.learners import decision as moments
-from runtime.learners.decision import TOP_LEVEL, Decision, leaf_item
+from runtime.learners.decision import Decision, leaf_item
 from runtime.learners.decomposed.coordination import position
-from runtime.learners.decomposed.factors import plan_slot
+from runtime.learners.decomposed.factors import chain_floor, plan_slot
 from runtime.learners.decomposed.state import State
 from runtime.learners.rates import LARGEST_ERROR, alpha_in
 from runtime.native import compiled, entry, inlined, reserve
+from runtime.values.averages import count_update
 from runtime.values.joint import encode
 from runtime.values.slices import ABOVE_ALL, slice_count, slice_of
 from runtime.values.table import count_visit, make_slab
@@ -59,19 +60,11 @@ def _add(state: State, level: int, value: float) -> None:
 
 
 @inlined
-def _chain_floor(decision: Decision, runner: int, leaf: int) -> int:
-    floor, above = TOP_LEVEL, leaf_item(decision, runner, leaf).parent
-    while above >= 0:
-        floor, above = min(floor, decision.items[above].floor), decision.items[above].parent
-    return floor
-
-
-@inlined
 def _floor_at_pick(state: State, decision: Decision, effector: int) -> int:
     runner = decision.runner_of[effector] if decision.moment <= moments.LAST_CHOICE else IDLE
     if runner == IDLE:
         return decision.floors[effector]
-    return min(decision.floors[effector], _chain_floor(decision, runner, state.graph.variables[runner].pick))
+    return min(decision.floors[effector], chain_floor(decision, runner, state.graph.variables[runner].pick))
 
 
 @inlined
@@ -147,6 +140,7 @@ def await_outcome(state: State, decision: Decision) -> int:
         memory.initials[agent] = state.rates.initial_q * state.components[runner].effectors / len(memory.agents)
         for slot in range(slice_count(state.values.slices, option)):
             _touch_slice(state, decision, runner, option, slot)
+    count_update(memory.averages, memory.table)
     return 0
 
 

@@ -12,6 +12,7 @@ from runtime.learners.rates import LARGEST_ERROR, Rates, alpha_in, epsilon_in
 from runtime.learners.settings import TemporalDifference
 from runtime.native import Rows, Struct, compiled, entry, inlined
 from runtime.native.interner import MISSING
+from runtime.values.averages import Averages, count_update
 from runtime.values.joint import Columns, JointValues, encode, prepare, read_all
 from runtime.values.table import Table, count_visit, is_full, make_slab
 from runtime.values.traces import Traces, credit, newest_value, remember
@@ -33,6 +34,7 @@ class Memory(Struct):
     table: Table
     columns: Columns
     traces: Traces
+    averages: Averages
     agents: Rows[Agent]
     agent_count: int
 
@@ -50,10 +52,12 @@ class State(Struct):
 
 def policy(options: TemporalDifference, effectors: int, independent: bool) -> Policy:
     agents = 2 * effectors if independent else 1  # A thread that owns several effectors is an agent of its own.
-    memory = Memory(table=Table(), columns=Columns(), traces=Traces(agents), agent_count=agents)
+    averages = Averages()
+    memory = Memory(table=Table(), columns=Columns(), traces=Traces(agents), averages=averages, agent_count=agents)
     memory.grow("agents", agents)
     values = JointValues(memory.table, memory.columns)
-    return Policy(State(rates=Rates(options), memory=memory, values=values, independent=independent), decide, memory)
+    state = State(rates=Rates(options), memory=memory, values=values, independent=independent)
+    return Policy(state, decide, memory, freeze=averages.freezer(memory.table, options.averaging))
 
 
 @entry
@@ -153,6 +157,7 @@ def _await(state: State, decision: Decision, number: int, pick: int) -> None:
     if cell.departures and not table.visits[entry]:  # It starts from what it was taken to be worth.
         table.values[entry] += values.q[pick] - newest_value(state.memory.traces, number, table)
     count_visit(table, entry)
+    count_update(state.memory.averages, table)
 
 
 @compiled

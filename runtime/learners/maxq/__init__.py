@@ -12,9 +12,10 @@ from runtime.learners.settings import TemporalDifference
 
 @dataclass(frozen=True)
 class Maxq0(TemporalDifference):
-    # MAXQ has neither traces nor an on-policy form, so these are no options.
-    lambda_: float = field(default=0.0, init=False)
+    # MAXQ has no traces, on-policy form or averaging, so these are no options.
+    lambda_: float | None = field(default=None, init=False)
     method: Literal["q", "sarsa"] = field(default="q", init=False)
+    averaging: bool = field(default=False, init=False)
 
     @property
     def needs(self) -> Needs:

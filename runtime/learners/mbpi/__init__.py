@@ -1,6 +1,6 @@
 """Model-based policy improvement (Kalyanakrishnan, Stone and Liu), and the two batch methods that it was set against.
 
-Every default is the paper's value. docs/mbpi.md lists the few settings that the paper has no value for.
+Every default but `averaging` is the paper's value. docs/mbpi.md lists the few that the paper has none for.
 """
 
 from __future__ import annotations
@@ -45,6 +45,8 @@ class Replay(Batched):
     alpha: float = 0.025
     epsilon: float = 0.01
     initial_q: float = 0.0
+    averaging: bool = True
+    """Frozen play uses the mean of recent tile weights. The paper uses the last."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -15,6 +15,7 @@ from runtime.learners.mbpi.sites import Sites
 from runtime.native import RealMatrix, Reals, Rows, Struct
 from runtime.native.interner import Interner
 from runtime.native.random import Stream
+from runtime.values.averages import Averages
 from runtime.values.joint import Columns, JointValues
 from runtime.values.table import Table
 from runtime.values.traces import Traces
@@ -124,13 +125,18 @@ class Schedule(Struct):
 class Memory(Struct):
     table: Table
     columns: Columns
+    averages: Averages
     experience: Experience
     schedule: Schedule
     errors: RealMatrix  # [leaf, measure]: sums over the transitions that a model predicted before it had seen them
 
     def __init__(self, batch: int, snapshot_size: int) -> None:
         super().__init__(
-            table=Table(), columns=Columns(), experience=Experience(snapshot_size), schedule=Schedule(due=batch)
+            table=Table(),
+            columns=Columns(),
+            averages=Averages(),
+            experience=Experience(snapshot_size),
+            schedule=Schedule(due=batch),
         )
         self.parameters: dict[int, NDArray[np.float64]] = {}
         """Of each leaf's model."""

@@ -90,6 +90,9 @@ class Recording(Batches):
 class Replaying(Recording):
     options: Replay
 
+    def policy(self) -> Policy:
+        return replace(super().policy(), freeze=self.memory.averages.freezer(self.memory.table, self.options.averaging))
+
     def _work(self, random: np.random.Generator) -> bool:
         schedule = self.memory.schedule
         if schedule.updated >= self.options.updates:
@@ -195,6 +198,7 @@ class AvoidingTheEnd(Modelling):
         return replace(super().policy(), decide=self._decide, estimates=None)
 
     def _decide(self, mind: Mind, decision: Decision) -> int:
+        self.models.build_all()  # Building one uses the stage, so it must not happen once this decision is on it.
         answer = acting.decide(mind, decision)
         if answer == DONE and decision.moment == moments.CHOOSE and self.memory.parameters:
             snapshot = self.memory.experience.snapshots[mind.visit : mind.visit + 1]

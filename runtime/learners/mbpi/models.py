@@ -118,6 +118,11 @@ class Models:
             self._built[leaf].model.parameters = self._memory.parameters[leaf]
         return self._built.get(leaf)
 
+    def build_all(self) -> None:
+        if len(self._built) < len(self._memory.parameters):
+            for leaf in self._memory.parameters:
+                self.of(leaf)
+
     def refit(self, leaf: int, random: np.random.Generator) -> None:
         count = self._memory.experience.count
         fitted = self._build(leaf, count)

@@ -9,6 +9,7 @@ from runtime.learners.picking import BARRED, highest
 from runtime.learners.rates import LARGEST_ERROR
 from runtime.native import Ints, RealMatrix, Reals, Struct, call, entry, inlined
 from runtime.native.random import below
+from runtime.values.averages import count_update
 from runtime.values.joint import visits_of
 from runtime.values.traces import credit, newest_value, remember
 
@@ -92,6 +93,7 @@ def learn(mind: Mind, updates: Updates) -> int:
             - q
         )
         credit(traces, 0, table, updates.rates[row] * error, 0.0)
+        count_update(mind.memory.averages, table)
         if not abs(error) < LARGEST_ERROR:
             return DIVERGED
     return DONE

@@ -28,7 +28,8 @@ SHIPPED = {name: path.read_text("utf-8") for name, path in hamrun.shipped_progra
 
 SAMPLES = {
     "table": (TAXI, "hamq-int", 6003, {"learner.alpha": 0.5}),
-    "tiles": (TILED, "hamq-int", 3003, {"learner.alpha": 0.5, "learner.lambda": 0.5}),
+    "tiles": (TILED, "hamq-int", 6003, {"learner.alpha": 0.5, "learner.lambda": 0.5}),
+    "planning": (TAXI, "decomposed", 503, {}),
     "maxq": (TAXI, "maxq-q", 6003, {"learner.alpha": 0.5}),
     "decomposed": (SHIPPED["gather"], "decomposed", 3003, {"domain.workers": 2, "domain.size": 3}),
     "mbpi": (TAXI, "mbpi", 2003, {"learner.batch": 10, "learner.alpha": 0.5, "domain.max_steps": 20}),

@@ -99,7 +99,8 @@ def test_frozen_points_are_evaluations_of_the_run_so_far():
     curve = hamrun.compare("e.toml", jobs=1).curves["taxi, learner=hamq-int"][4]
     assert curve.episodes == [0, 25, 50, 60]
     for episodes, value in zip(curve.episodes[1:], curve.returns[1:], strict=True):
-        assert hamrun.train("taxi.ham", episodes=episodes, seed=4).evaluate(5, seed=4).mean_return == value
+        run = hamrun.train("taxi.ham", learner="hamq-int", episodes=episodes, seed=4)
+        assert run.evaluate(5, seed=4).mean_return == value
 
 
 def test_several_processes_give_the_same_bytes(study):

@@ -25,7 +25,7 @@ machine Top():
     Choose([0])
     End(20)
 """
-    learner = kind(alpha=0.5, gamma=0.9)
+    learner = kind(alpha=0.5, gamma=0.9, lambda_=0)
     second_only = trained(text, learner, 1, Till(xs=[0.0]))  # V(w') becomes 10.
     session = session_of(text, learner, Till(xs=[1.0]), saved=second_only.snapshot())
     session.run(2, None)
@@ -47,8 +47,15 @@ def test_truncation_bootstraps_unless_told_not_to(kind, method):
 @EACH
 def test_an_alternative_that_never_ends_still_learns_its_cost(kind):
     text = "machine Top():\n Choose(Forever(), End(-8))\nmachine Forever():\n while True:\n  Pay(-1)"
-    learner = kind(alpha=0.5)
-    assert frozen_return(text, learner, trained(text, learner, 50, Till(max_steps=3))) == -8
+    for learner in kind(alpha=0.5, gamma=1), kind(gamma=1):
+        assert frozen_return(text, learner, trained(text, learner, 100, Till(max_steps=3))) == -8
+
+
+@EACH
+def test_with_no_gamma_an_endless_task_is_worth_what_an_episode_earns(kind):
+    text, learner = "machine Top():\n while True:\n  Pay(Choose([3]))", kind()
+    values = first_values(text, learner, trained(text, learner, 500, Till(max_steps=20)))
+    assert values[3,] == pytest.approx(60, rel=0.05)
 
 
 TWO_CHOICES = """

@@ -7,6 +7,7 @@ from collections import defaultdict
 import pytest
 
 from hamlang.errors import HamError
+from runtime.learners.decomposed import Decomposed
 from runtime.learners.hamq import HamqInt
 from tests.runtime.learners.worlds import Till, first_values, trained
 
@@ -15,14 +16,14 @@ ONE_UPDATE = "machine Top():\n given tiles(X(), low=-4, high=4, bins=8)\n End(Ch
 
 @pytest.mark.parametrize(("x", "q"), [(0, 4), (0.5, 2), (1, 0), (-0.25, 3), (-1, 0)])
 def test_one_update_spreads_over_one_tile_width(x, q):
-    learner = HamqInt(alpha=0.5)
+    learner = HamqInt(alpha=0.5, averaging=False)
     session = trained(ONE_UPDATE, learner, 1)
     assert first_values(ONE_UPDATE, learner, session, Till(xs=[x])) == {(8,): pytest.approx(q)}
 
 
 @pytest.mark.parametrize(("bound", "beyond"), [(4, 1e300), (4, math.inf), (-4, -9)])
 def test_a_value_past_a_bound_lands_in_the_edge_tile(bound, beyond):
-    learner = HamqInt(alpha=0.5)
+    learner = HamqInt(alpha=0.5, averaging=False)
     session = trained(ONE_UPDATE, learner, 1, Till(xs=[beyond]))
     assert first_values(ONE_UPDATE, learner, session, Till(xs=[bound])) == {(8,): pytest.approx(4)}
 
@@ -60,10 +61,19 @@ machine Top():
                 tile: (e * gamma * decay, share) for tile, (e, share) in traces.items() if e * gamma * decay >= 0.01
             }
 
-    learner = HamqInt(alpha=alpha, gamma=gamma, lambda_=decay, initial_q=initial, method="sarsa")
+    learner = HamqInt(alpha=alpha, gamma=gamma, lambda_=decay, initial_q=initial, method="sarsa", averaging=False)
     session = trained(text, learner, 5, Till(xs=xs, ys=ys))
     for x, y in [*zip(xs, ys, strict=True), *((rng.random(), rng.random()) for _ in range(8))]:
         assert first_values(text, learner, session, Till(xs=[x], ys=[y]))[0,] == pytest.approx(q(x, y), rel=1e-5)
+
+
+@pytest.mark.parametrize("kind", [HamqInt, Decomposed])
+def test_frozen_play_uses_the_mean_of_weights_that_noise_shakes(kind):
+    text = "machine Top():\n given tiles(X(), low=0, high=1)\n while True:\n  Choose([0])\n  Pay(Y())"
+    tosses = random.Random(0).choices([0.0, 8.0], k=1000)
+    session = trained(text, kind(alpha=1, gamma=0), 3, Till(ys=tosses))
+    assert first_values(text, kind(averaging=False), session)[0,] == pytest.approx(tosses[-1], abs=1e-4)
+    assert first_values(text, kind(), session)[0,] == pytest.approx(4, abs=2)
 
 
 def test_a_real_that_would_key_a_table_shows_the_line_to_write():
