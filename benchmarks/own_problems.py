@@ -1,4 +1,5 @@
-"""What structure buys: each example beside random choice and the flat one-choice program, with default settings.
+"""What structure buys: each example beside random choice and the flat one-choice program, under the default
+learner and under HAMQ-INT as it was published.
 
     python benchmarks/own_problems.py [NAME ...]
 
@@ -7,6 +8,7 @@ Each figure is the mean frozen return over the seeds, with its 95% interval. Pro
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,9 @@ from scipy import stats
 
 import hamrun
 
-SEEDS = range(100, 105)
+SEEDS = range(100, 110)
+TEXTBOOK = {"learner.gamma": 1, "learner.averaging": False}
+"""With `hamq-int`, the algorithm as it was published."""
 ACT = "while True:\n        Act(Choose(Actions()))"
 SPREAD = (
     "given tiles(Obs(0), Obs(1), low=-2, high=2, bins=4), "
@@ -57,8 +61,10 @@ def main():
                     report(
                         f"{label}, at random", [hamrun.evaluate(program, episodes, seed=s).mean_return for s in SEEDS]
                     )
-                    runs = (hamrun.train(program, steps=steps, seed=seed) for seed in SEEDS)
-                    report(f"{label}, trained", [run.evaluate(episodes, seed=run.seed).mean_return for run in runs])
+                    for method, learner, overrides in ("textbook", "hamq-int", TEXTBOOK), ("defaults", None, {}):
+                        train = partial(hamrun.train, program, learner=learner, overrides=overrides, steps=steps)
+                        returns = [train(seed=seed).evaluate(episodes, seed=seed).mean_return for seed in SEEDS]
+                        report(f"{label}, {method}", returns)
 
 
 if __name__ == "__main__":
