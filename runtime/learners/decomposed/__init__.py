@@ -8,7 +8,7 @@ from typing import Literal
 from runtime.domains.contract import Environment
 from runtime.learners.contract import Needs, Policy, ShortCircuit
 from runtime.learners.settings import TemporalDifference
-from runtime.options import require_range
+from runtime.options import OptionError, require_range
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,18 @@ class Decomposed(TemporalDifference):
         super().__post_init__()
         require_range("backups", self.backups, 0, 1_000_000)
         require_range("curiosity", self.curiosity, 0, 1000)
+        if not self.may_plan:
+            self._refuse_planning_options('alpha, alpha_halflife, lambda and method="sarsa" each switch off')
 
     @property
     def may_plan(self) -> bool:
         """Whoever sets an option of the temporal-difference update is asking for that update."""
         return self.alpha is None and self.alpha_halflife is None and self.lambda_ is None and self.method == "q"
+
+    @property
+    def patience(self) -> float:
+        """Planning's highest discount for a choice that costs nothing. Under a given gamma it only breaks ties."""
+        return 0.999 if self.gamma is None else 1 - 1e-9
 
     @property
     def needs(self) -> Needs:
@@ -41,4 +48,11 @@ class Decomposed(TemporalDifference):
     def open(self, environment: Environment) -> Policy:
         from runtime.learners.decomposed.policy import policy
 
+        if environment.effectors > 1:
+            self._refuse_planning_options("needs a domain with one effector")
         return policy(self, environment)
+
+    def _refuse_planning_options(self, reason: str) -> None:
+        for name in ("backups", "curiosity"):
+            if getattr(self, name) != getattr(Decomposed, name):
+                raise OptionError(name, f"is only for planning, which {reason}")

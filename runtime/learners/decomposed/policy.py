@@ -45,7 +45,7 @@ def policy(options: Decomposed, environment: Environment) -> Policy:
         memory=memory,
         values=JointValues(memory.table, memory.columns),
         graph=Graph(widest=coordination.WIDEST),
-        planner=Planner(options.backups, options.curiosity),
+        planner=Planner(options.backups, options.curiosity, options.patience),
         share=options.share,
         neighbours=("named", "all", "none").index(options.neighbours),
         weigh=factors.weigh.address,
@@ -68,7 +68,7 @@ def policy(options: Decomposed, environment: Environment) -> Policy:
 @entry
 def decide(state: State, decision: Decision) -> int:
     memory, rates, choosing = state.memory, state.rates, decision.moment <= moments.LAST_CHOICE
-    if memory.model.in_use and not decision.frozen:
+    if state.plan and memory.model.in_use and not decision.frozen:
         answer = _decide_by_model(state, decision)
         if memory.model.in_use:
             return answer

@@ -70,7 +70,7 @@ class State(Struct):
     maximise: int
     learn: int
     await_outcome: int
-    plan: int
+    plan: int  # or 0 if the options, or a team, rule planning out
 
     components: Rows[Component]
     amounts: Rows[Amount]

@@ -24,14 +24,14 @@ class Situation:
     leaves: int  # a range of `leaves`, in the order of the menu
     leaves_end: int
     outcomes: int  # a list of those that lead here
-    waiting: bool
+    waiting: bool  # in the queue for a sweep
     next_waiting: int
 
 
 class Leaf:
     barred: bool  # it would only bring its thread's parent back to the same `parallel`
     floor: int  # the lowest level on the way to it
-    departures: int  # from the defaults
+    departures: int  # from the defaults, beyond the fewest that its situation allows
     terms: int  # a range of `terms`
     terms_end: int
 
@@ -40,7 +40,7 @@ class Term:
     """One slice of a leaf's value."""
 
     entry: int
-    level: int
+    level: int  # the slice holds what is earned from this level of the stack up to `ceiling`
     ceiling: int
     situation: int
     next_of_entry: int
@@ -93,12 +93,11 @@ class Model(Struct):
         count, outcomes = self.situation_numbers.count, self.outcome_numbers.count
         leaves, terms = audit.count("leaf_count", "leaves"), audit.count("term_count", "terms")
         entries = min(len(self.tallies), audit.beside(Table).values_end)
-        audit.require("in_use", self.in_use <= audit.new[f"{audit.path}.in_use"])
         audit.require("situations", len(self.situations) >= count)
         audit.require("outcomes", len(self.outcomes) >= outcomes)
         firsts = audit.within("situations.leaves", leaves.stop, rows=slice(count))
         ends = audit.within("situations.leaves_end", leaves.stop + 1, firsts + 1, slice(count))
-        audit.require("situations.leaves_end", ends - firsts == self.situation_numbers.first_words() >> 1)
+        audit.require("situations.leaves_end", ends - firsts == self.situation_numbers.first_words())
         firsts = audit.within("leaves.terms", terms.stop, rows=leaves)
         audit.within("leaves.terms_end", terms.stop + 1, firsts + 1, leaves)
         audit.within("terms.entry", entries, rows=terms)
@@ -119,10 +118,13 @@ class Planner(Struct):
 
     backups: int
     curiosity: float
+    patience: float  # the highest discount for a choice that costs nothing
     most_rows: int
     seen: Interner  # a menu, and the slabs that it was read from
     situations: Ints  # [seen]
     first_leaf: int  # of this decision's situation
 
-    def __init__(self, backups: int, curiosity: float) -> None:
-        super().__init__(backups=backups, curiosity=curiosity, most_rows=limits.MODEL_ROWS, seen=Interner())
+    def __init__(self, backups: int, curiosity: float, patience: float) -> None:
+        super().__init__(
+            backups=backups, curiosity=curiosity, patience=patience, most_rows=limits.MODEL_ROWS, seen=Interner()
+        )

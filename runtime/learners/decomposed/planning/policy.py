@@ -8,7 +8,14 @@ from runtime.learners import decision as moments
 from runtime.learners.decision import DIVERGED, DONE, TOP_LEVEL, Decision
 from runtime.learners.decomposed.planning.model import NOTHING, Model, Outcome
 from runtime.learners.decomposed.planning.situations import situation_of
-from runtime.learners.decomposed.planning.sweeping import add_to_total, best_leaf, sweep, value_of, worth_of
+from runtime.learners.decomposed.planning.sweeping import (
+    add_to_total,
+    best_leaf,
+    is_candidate,
+    sweep,
+    value_of,
+    worth_of,
+)
 from runtime.learners.decomposed.state import State
 from runtime.learners.rates import LARGEST_ERROR
 from runtime.native import entry, inlined, reserve
@@ -48,7 +55,9 @@ def note_pick(state: State, decision: Decision) -> None:
 @inlined
 def _count_outcome(state: State, decision: Decision, situation: int) -> bool:
     model, table, floor = state.memory.model, state.memory.table, decision.floors[0]
-    taken, surprise = model.leaves[model.taken - 1], 0.0
+    taken, surprise, discount = model.leaves[model.taken - 1], 0.0, decision.discount
+    if decision.elapsed and decision.reward >= 0:  # Or else going round in circles is as good as going to the goal.
+        discount = min(discount, state.planner.patience)
     if decision.moment == moments.STRANDED:  # With no next choice in sight, the last one stands in for it.
         situation, floor = model.terms[taken.terms].situation, TOP_LEVEL
     best = best_leaf(model, table.values, situation) if situation != MISSING else MISSING
@@ -56,13 +65,13 @@ def _count_outcome(state: State, decision: Decision, situation: int) -> bool:
         term = model.terms[at]
         amount = _earned(decision, term.level, term.ceiling)
         if term.level == 0:  # Values are kept less the initial one.
-            amount += state.rates.initial_q * (decision.discount * (situation != MISSING) - 1)
+            amount += state.rates.initial_q * (discount * (situation != MISSING) - 1)
         if situation != MISSING and floor >= term.level:
             outcome = _outcome_of(model, at, situation, min(floor, term.ceiling))
             worth = worth_of(model, table.values, model.leaves[best], outcome)
             model.tallies[term.entry].total += outcome.weight * (worth - outcome.worth)
-            outcome.weight, outcome.worth = outcome.weight + decision.discount, worth
-            amount += decision.discount * worth
+            outcome.weight, outcome.worth = outcome.weight + discount, worth
+            amount += discount * worth
         surprise += amount - table.values[term.entry]
         model.tallies[term.entry].count += 1
         count_visit(table, term.entry)
@@ -97,10 +106,11 @@ def _outcome_of(model: Model, term_number: int, situation: int, floor: int) -> O
 
 @inlined
 def _most_hopeful(state: State, decision: Decision, situation: int) -> int:
-    """A leaf that has been tried n times may be better than it seems by about the usual surprise over root n."""
+    """A leaf that has been tried n times may be better than it seems by about the usual surprise over root n.
+
+    Ties go to the defaults, and then break at random.
+    """
     model, values = state.memory.model, state.memory.table.values
-    if decision.menus[decision.runners[0].menu].has_default:
-        return best_leaf(model, values, situation)
     doubt = state.planner.curiosity * math.sqrt(model.surprises)
     pick, highest, ties = model.situations[situation].leaves, -math.inf, 0
     for at in range(model.situations[situation].leaves, model.situations[situation].leaves_end):
@@ -110,7 +120,11 @@ def _most_hopeful(state: State, decision: Decision, situation: int) -> int:
         hope = value_of(model, values, leaf)
         if state.planner.curiosity:
             hope = hope + doubt / math.sqrt(tries) if tries else math.inf
-        if hope >= highest and not leaf.barred:
-            ties = ties + 1 if hope == highest else 1
-            pick, highest = at if ties == 1 or below(decision.random, ties) == 0 else pick, hope
+        if hope < highest or not is_candidate(model, leaf):
+            continue
+        if hope > highest or leaf.departures < model.leaves[pick].departures:
+            pick, highest, ties = at, hope, 1
+        elif leaf.departures == model.leaves[pick].departures:
+            ties += 1
+            pick = at if below(decision.random, ties) == 0 else pick
     return pick

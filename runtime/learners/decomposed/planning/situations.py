@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.learners.decision import Decision, leaf_count, leaf_item
+from runtime.learners.decision import Decision, Item, leaf_count, leaf_item
 from runtime.learners.decomposed.factors import chain_floor, plan_slot
 from runtime.learners.decomposed.state import State
 from runtime.native import compiled, inlined, reserve
@@ -10,6 +10,8 @@ from runtime.native.interner import MISSING, begin, intern, push
 from runtime.values.joint import encode
 from runtime.values.slices import slice_count, slice_of
 from runtime.values.table import make_slab
+
+_MANY = 1 << 30
 
 
 @inlined
@@ -35,14 +37,23 @@ def situation_of(state: State, decision: Decision) -> int:
     return planner.situations[number]
 
 
+@inlined
+def _is_barred(decision: Decision, item: Item) -> bool:
+    return item.exits and decision.grouped
+
+
 @compiled
 def _describe(state: State, decision: Decision) -> int:
+    """Finds or adds the situation by what its leaves are, which means the same in a resumed run."""
     model, numbers = state.memory.model, state.memory.model.situation_numbers
     begin(numbers)
-    push(numbers, leaf_count(decision, 0) << 1 | decision.grouped)
+    push(numbers, leaf_count(decision, 0))
+    fewest = _MANY
     for position in range(leaf_count(decision, 0)):
         item = leaf_item(decision, 0, position)
-        for word in (item.option, chain_floor(decision, 0, position), item.departures):
+        barred = _is_barred(decision, item)
+        fewest = fewest if barred else min(fewest, item.departures)
+        for word in (item.option, chain_floor(decision, 0, position), item.departures << 1 | barred):
             push(numbers, word)
         for slot in range(slice_count(state.values.slices, item.option)):
             push(numbers, _entry_of(state, decision, position, slot))
@@ -52,7 +63,7 @@ def _describe(state: State, decision: Decision) -> int:
         reserve(model, "tallies", state.memory.table.values_end)
         model.situations[number].leaves = model.leaf_count
         for position in range(leaf_count(decision, 0)):
-            _add_leaf(state, decision, position, number)
+            _add_leaf(state, decision, position, number, fewest)
         model.situations[number].leaves_end = model.leaf_count
     return number
 
@@ -66,12 +77,12 @@ def _entry_of(state: State, decision: Decision, position: int, slot: int) -> int
 
 
 @inlined
-def _add_leaf(state: State, decision: Decision, position: int, situation: int) -> None:
+def _add_leaf(state: State, decision: Decision, position: int, situation: int, fewest: int) -> None:
     model, slices, item = state.memory.model, state.values.slices, leaf_item(decision, 0, position)
     reserve(model, "leaves", model.leaf_count + 1)
     leaf = model.leaves[model.leaf_count]
-    leaf.floor, leaf.departures = chain_floor(decision, 0, position), item.departures
-    leaf.barred = item.exits and decision.grouped
+    leaf.floor, leaf.departures = chain_floor(decision, 0, position), item.departures - fewest
+    leaf.barred = _is_barred(decision, item)
     leaf.terms, leaf.terms_end = model.term_count, model.term_count + slice_count(slices, item.option)
     model.leaf_count, model.term_count = model.leaf_count + 1, leaf.terms_end
     reserve(model, "terms", leaf.terms_end)

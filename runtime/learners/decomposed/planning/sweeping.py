@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from runtime.learners.decomposed.planning.model import NOTHING, Leaf, Model, Outcome
+from runtime.learners.picking import is_unproven
 from runtime.native import Reals, compiled, inlined
 
 _TOLERANCE = 0.03
@@ -19,17 +20,19 @@ def value_of(model: Model, values: Reals, leaf: Leaf) -> float:
     return value
 
 
+@inlined
+def is_candidate(model: Model, leaf: Leaf) -> bool:
+    """An unproven leaf is worth what the default is, and so is never better."""
+    tries = int(model.tallies[model.terms[leaf.terms].entry].count)
+    return not leaf.barred and not is_unproven(leaf.departures, 0, tries)
+
+
 @compiled
 def best_leaf(model: Model, values: Reals, situation: int) -> int:
-    """An untried departure from the defaults is worth what they are, and so is never the best."""
-    first, end = model.situations[situation].leaves, model.situations[situation].leaves_end
-    fewest = math.inf
-    for at in range(first, end):
-        fewest = fewest if model.leaves[at].barred else min(fewest, model.leaves[at].departures)
-    best, highest = first, -math.inf
-    for at in range(first, end):
+    best, highest = model.situations[situation].leaves, -math.inf
+    for at in range(best, model.situations[situation].leaves_end):
         leaf = model.leaves[at]
-        if not leaf.barred and (leaf.departures == fewest or model.tallies[model.terms[leaf.terms].entry].count):
+        if is_candidate(model, leaf):
             value = value_of(model, values, leaf)
             if value > highest:
                 best, highest = at, value
