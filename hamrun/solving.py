@@ -15,6 +15,7 @@ from hamlang.machine.lowering import lower
 from hamlang.machine.stacks import Frame
 from hamlang.machine.team import Member
 from hamlang.values import Value, show
+from hamrun.garbage import collecting_seldom
 from runtime.domains.exact import Exact
 from runtime.setup import Setup, set_up
 
@@ -76,6 +77,7 @@ def solve(program: str | Path, *, overrides: Mapping[str, object] | None = None,
     return solve_setup(set_up(hamlang.load(Path(program)), None, overrides, env=env))
 
 
+@collecting_seldom()
 def solve_setup(setup: Setup) -> Solution:
     environment, gamma, line = setup.environment, setup.learner.needs.gamma, setup.checked.program.domain
     if not isinstance(environment, Exact):

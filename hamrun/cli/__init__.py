@@ -19,6 +19,7 @@ from typing import Any
 import click
 
 import hamrun
+from hamrun.garbage import SELDOM
 from hamrun.interrupts import Interrupted, handling_stop_signals
 
 COMMANDS = ("train", "check", "eval", "rules", "explain", "watch", "plot", "compare", "model", "solve", "programs")
@@ -27,7 +28,7 @@ COMMANDS = ("train", "check", "eval", "rules", "explain", "watch", "plot", "comp
 class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """The start of a process. Most of its objects come from imports and never die, so seldom look for garbage."""
-        gc.set_threshold(100_000)
+        gc.set_threshold(SELDOM)
         atexit.register(gc.freeze)
         return super().__call__(*args, **kwargs)
 

@@ -58,6 +58,7 @@ class JointProcess:
         q, first_rows = self.process.backup(self.optimum.values).tolist(), self.process.first_rows.tolist()
         during: dict[int, list[float]] = {}
         found: dict[Hashable, Option] = {}
+        machine_states: dict[Hashable, int] = {}  # A number is quicker to hash.
         for (state, position), first_row in zip(self.nodes, first_rows, strict=True):
             if not position.choosers:
                 continue
@@ -65,8 +66,9 @@ class JointProcess:
             depth = len(main.event.stack)
             if not others and depth not in during:
                 during[depth] = self._until_return(depth).tolist()
+            machine_state = machine_states.setdefault(position.machine_state, len(machine_states))
             for row, move in enumerate(position.moves(state), first_row):
-                key = state, position.machine_state, identity(move.picks)
+                key = state, machine_state, identity(move.picks)
                 if key not in found or q[row] > found[key].q:
                     part = during[depth][row] if not others and math.isfinite(q[row]) else None
                     found[key] = Option(state, position, move.picks, q[row], part)

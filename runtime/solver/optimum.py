@@ -83,7 +83,7 @@ def _improved(process: Process, rows: Mask, policy: Numbers) -> Optimum:
         exact = values = process.evaluate(policy)
         for sweep in range(_SWEEPS):
             q = np.where(rows, process.backup(values), -np.inf)
-            best, held = np.maximum.reduceat(q, process.first_rows), np.where(policy >= 0, q[policy.clip(0)], 0.0)
+            best, held = process.best_of(q), np.where(policy >= 0, q[policy.clip(0)], 0.0)
             better = best > held + _tolerance(values)
             if better.any():
                 policy = np.where(better, process.first_of(q == best[process.owner]), policy)

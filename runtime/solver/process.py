@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import splu
 
 from runtime.solver import limits
 
@@ -62,7 +62,9 @@ class Process:
         values, moving = np.zeros(len(policy)), np.flatnonzero(policy >= 0)
         if len(moving):
             equations = sparse.identity(len(moving), format="csr") - self.matrix[policy[moving]][:, moving]
-            values[moving] = spsolve(equations, self.reward[policy[moving]])
+            # The factors stay so sparse that SuperLU's dense blocks only cost time. It wants columns, so transpose.
+            factors = splu(equations.T, relax=1, panel_size=1)
+            values[moving] = factors.solve(self.reward[policy[moving]], "T")
         return values
 
     def rows_of(self, policy: Numbers) -> Mask:
@@ -73,7 +75,15 @@ class Process:
 
     def first_of(self, rows: Mask) -> Numbers:
         """Each node's first row among these, if it has one."""
-        return np.minimum.reduceat(np.where(rows, np.arange(len(rows)), len(rows)), self.first_rows)
+        first, found = np.full(len(self.start), len(rows)), np.flatnonzero(rows)
+        np.minimum.at(first, self.owner[found], found)
+        return first
+
+    def best_of(self, q: Values) -> Values:
+        """Each node's greatest value among its rows'."""
+        best = np.full(len(self.start), -np.inf)
+        np.maximum.at(best, self.owner, q)  # Quicker than `reduceat`, since most nodes have one row.
+        return best
 
 
 def explore(
@@ -101,8 +111,8 @@ def explore(
                 edges += count, number(then), discount * chance
             count += 1
         limits.require_pairs(count)
-    owner, reward, ending, timed = np.reshape(rows, (-1, 4)).T.copy()
-    source, target, weight = np.reshape(edges, (-1, 3)).T.copy()
+    owner, reward, ending, timed = np.array(rows, float).reshape(-1, 4).T.copy()
+    source, target, weight = np.array(edges, float).reshape(-1, 3).T.copy()
     start = np.bincount(firsts, chances, len(nodes)).astype(float)
     owner, source, target = (column.astype(np.int64) for column in (owner, source, target))
     return Process(start, owner, reward, ending, timed > 0, source, target, weight), nodes
