@@ -2,6 +2,8 @@
 
 NODES = 250_000
 """Nodes of the cached graph."""
+VARIABLE_REALS, NODES_WITH_REALS = 1_000, 30_000
+"""The nodes allowed once a variable has taken so many reals. Unlike an integer, each has nodes of its own."""
 MACHINE_STATES = 250_000
 VARIABLE_VALUES = 100_000
 """Different values of one variable, over all machine states."""

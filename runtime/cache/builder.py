@@ -70,6 +70,8 @@ class Builder:
         if (key := exact_key(event.stack)) not in self._nodes:
             if len(self.events) >= limits.NODES:
                 raise self._census.refusal(f"{limits.NODES:,} cached nodes")
+            if self._census.many_reals and len(self.events) >= limits.NODES_WITH_REALS:
+                raise self._census.refusal(f"{limits.NODES_WITH_REALS:,} cached nodes with a real-valued counter")
             self._census.add(event.stack)
             self._nodes[key] = self._add_node(event)
         return self._nodes[key]

@@ -26,6 +26,8 @@ class Census:
     def __init__(self, stacks: Iterable[Stack] = ()) -> None:
         self._values: defaultdict[_Variable, set[Term]] = defaultdict(set)
         self._elements: Counter[_Variable] = Counter()
+        self._reals: Counter[_Variable] = Counter()
+        self.many_reals = False  # whether a variable is past `VARIABLE_REALS`
         self._chains: set[Hashable] = set()
         self._place: Place | None = None
         for stack in stacks:
@@ -54,10 +56,16 @@ class Census:
         self._values[variable].add(value)
         if len(self._values[variable]) > limits.VARIABLE_VALUES:
             raise _blame(variable, "keeps taking new values, past", f"{limits.VARIABLE_VALUES:,}")
+        self._reals[variable] += _holds_real(value)
+        self.many_reals |= self._reals[variable] > limits.VARIABLE_REALS
         if size := _size(value):
             self._elements[variable] += size
             if self._elements[variable] > limits.VARIABLE_ELEMENTS:
                 raise _blame(variable, "keeps taking new values, past", f"{limits.VARIABLE_ELEMENTS:,} elements in all")
+
+
+def _holds_real(value: Term) -> bool:
+    return any(map(_holds_real, value)) if isinstance(value, tuple) else isinstance(value, float)
 
 
 def _size(value: Term) -> int:

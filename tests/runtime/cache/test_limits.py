@@ -34,6 +34,23 @@ def test_a_variable_that_grows_without_end_is_named(limit, start, update, wordin
     assert source == update
 
 
+@pytest.mark.parametrize(("start", "update"), [("0.5", "n += 0.1"), ("[0, 0.5]", "n = [0, n[1] + 1]")])
+def test_a_real_counter_gets_fewer_nodes(start, update, monkeypatch):
+    monkeypatch.setattr(limits, "VARIABLE_REALS", 50)
+    monkeypatch.setattr(limits, "NODES_WITH_REALS", 300)
+    message, source = refusal(f"machine Top():\n n = {start}\n while True:\n  Move(Choose(0, 1))\n  {update}")
+    assert message.startswith("'n' in Top")
+    assert "limit of 300 cached nodes" in message
+    assert source == update
+
+
+def test_many_integers_and_a_few_reals_keep_all_the_nodes(monkeypatch):
+    monkeypatch.setattr(limits, "VARIABLE_REALS", 50)
+    monkeypatch.setattr(limits, "NODES_WITH_REALS", 300)
+    program = "machine Top():\n x = Choose(0.5, 1.5)\n n = Choose(range(400))\n Move(n % 4)\n Move(int(x) + n % 2)"
+    assert len(trained(program).host.builder.events) > 800
+
+
 def test_a_long_list_that_stays_the_same_counts_once(monkeypatch):
     monkeypatch.setattr(limits, "VARIABLE_ELEMENTS", 300)
     program = "machine Top():\n for way in [0, 1] * 100:\n  Move(Choose(way, 2))"
