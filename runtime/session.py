@@ -36,6 +36,8 @@ from runtime.rules import Rule
 from runtime.snapshot import Snapshot
 
 _NO_LIMIT = 2**63 - 1
+_RUNS_UNCHECKED = 50
+"""Calls of `run` between two checks of the memory, for callers that take one step at a time."""
 
 
 class Session:
@@ -69,7 +71,7 @@ class Session:
         self._batches = None if frozen else self.policy.batches
         if self.policy.batches:
             self.policy.batches.attach(self.driver.kernel)
-        self._work = 16
+        self._work, self._runs = 16, 0
         if saved:
             restore(self.host, self._parts(frozen), saved, self.codes, environment, frozen)
         if frozen and self.policy.freeze:
@@ -106,6 +108,10 @@ class Session:
 
     def run(self, episodes: int | None, steps: int | None, work: int = _NO_LIMIT) -> int:
         """Plays, and lets the learner work between batches. With a limit of `work`, it does a slice of either."""
+        self._runs += 1
+        if self._runs > _RUNS_UNCHECKED:
+            require_room(self.host, self.policy)
+            self._runs = 0
         while self._batches:
             if self._batch_is_due():
                 self._batches.work(self.engine.decision.random)

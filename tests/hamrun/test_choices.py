@@ -5,6 +5,7 @@ from gymnasium.utils.env_checker import check_env
 
 import hamrun
 from hamrun import HamError
+from runtime import limits
 from tests.own_problems import FLAT, FLAT_TEAM, Scripted, Shifts, program
 
 
@@ -91,3 +92,15 @@ def test_limits_are_explained(tmp_path):
     assert hamrun.choice_env(path, actions=24).reset()[1]["action_mask"].sum() >= 20
     with pytest.raises(HamError, match="no Choose"):
         hamrun.choice_env(program(tmp_path, "Pickup()", "taxi()"))
+
+
+def test_menus_that_sensors_keep_reshaping_are_refused(tmp_path, monkeypatch):
+    path = tmp_path / "wide.ham"
+    path.write_text(
+        "domain taxi(size=50)\nmachine Top():\n while True:\n  Move(Choose(range(TaxiX(), 60 + TaxiY())) % 4)"
+    )
+    env = hamrun.choice_env(path, actions=110)
+    monkeypatch.setattr(limits, "CACHE_BYTES", 1 << 20)
+    with pytest.raises(HamError, match=r"wide\.ham:4:8: the menus .* limit of 1 MB"):
+        for seed in range(1000):
+            play(env, seed, steps=1)

@@ -4,6 +4,7 @@ from mpe2 import simple_spread_v4
 
 import hamrun
 from hamrun import HamError
+from runtime import limits
 from tests.own_problems import FLAT, FLAT_TEAM, Scripted, Shifts, program
 
 
@@ -73,3 +74,12 @@ def test_misuse(tmp_path, trained):
     controller = hamrun.train(program(tmp_path, FLAT), env=Scripted, episodes=1).controller()
     with pytest.raises(HamError, match="does not fit its space"):
         controller.act((0, {}))
+
+
+def test_a_controller_is_held_to_the_limit_on_memory(tmp_path, monkeypatch):
+    controller = hamrun.train(program(tmp_path, FLAT), env=gymnasium.make("Taxi-v4"), steps=10).controller()
+    controller.act(0)
+    monkeypatch.setattr(limits, "CACHE_BYTES", 0)
+    with pytest.raises(HamError, match="outgrown the cache's limit"):
+        for state in range(100):
+            controller.act(state)
