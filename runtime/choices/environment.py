@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import secrets
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -19,7 +20,7 @@ from runtime.domains.contract import Environment
 from runtime.engine import loop
 from runtime.learners import decision as moments
 from runtime.learners.contract import Learner, Needs, Policy
-from runtime.learners.decision import Decision, leaf_count, leaf_item, may_exit
+from runtime.learners.decision import Decision, may_exit
 from runtime.native import Struct
 from runtime.options import require_range
 from runtime.session import Session
@@ -29,6 +30,13 @@ Observation = NDArray[np.float32]
 
 _LARGEST = float(np.finfo(np.float32).max)
 _CHOICELESS_EPISODES = 1000
+_MENUS_KEPT = 256
+
+
+class _Offer(NamedTuple):
+    label: str
+    leaves: dict[int, int]  # by action
+    texts: dict[int, str]
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,7 @@ class ChoiceEnv(gymnasium.Env[Observation, int]):
         self.observation_space = gymnasium.spaces.Box(-_LARGEST, _LARGEST, (size,), np.float32)
         self.action_space = gymnasium.spaces.Discrete(self._numbers.count)  # type: ignore[assignment]
 
+        self._offer = lru_cache(_MENUS_KEPT)(self._read_menu)
         self._runner: int | None = None  # whose turn it is; None between episodes
         self._leaves: dict[int, int] = {}  # by action
         self._observation = np.zeros(size, np.float32)
@@ -136,9 +145,17 @@ class ChoiceEnv(gymnasium.Env[Observation, int]):
         return moments.PAUSE if decision.moment == moments.CHOOSE else moments.DONE
 
     def _present(self, index: int) -> None:
+        decision = self._session.engine.decision
+        runner = decision.runners[index]
+        label, self._leaves, texts = self._offer(int(runner.menu), not decision.grouped or may_exit(decision, index))
+        effector = int(runner.effector)
+        self._about = {"choice": label, "alternatives": dict(texts), "effector": effector}
+        self._observe(effector, int(runner.thread))
+
+    def _read_menu(self, number: int, exit_allowed: bool) -> _Offer:
         decision, host = self._session.engine.decision, self._session.host
-        runner, exit_allowed = decision.runners[index], may_exit(decision, index)
-        items = {leaf: leaf_item(decision, index, leaf) for leaf in range(leaf_count(decision, index))}
+        menu = decision.menus[number]
+        items = {leaf: decision.items[decision.leaves[menu.leaves + leaf]] for leaf in range(menu.leaf_count)}
         items = {leaf: item for leaf, item in items.items() if exit_allowed or not item.exits}
         stacks, elements = zip(*(host.alternative(item.option) for item in items.values()), strict=True)
         choose = stacks[0][-1].instruction
@@ -146,10 +163,7 @@ class ChoiceEnv(gymnasium.Env[Observation, int]):
         positions = [int(item.position) for item in items.values()]
         actions = self._numbers.of(choose, positions, list(elements))
         texts = [choose.texts[position] for position in positions] if choose.targets else map(show, elements)
-        self._leaves = dict(zip(actions, items, strict=True))
-        alternatives = dict(zip(actions, texts, strict=True))
-        self._about = {"choice": choose.label, "alternatives": alternatives, "effector": int(runner.effector)}
-        self._observe(int(runner.effector), int(runner.thread))
+        return _Offer(choose.label, dict(zip(actions, items, strict=True)), dict(zip(actions, texts, strict=True)))
 
     def _observe(self, effector: int, thread: int | None) -> None:
         session = self._session

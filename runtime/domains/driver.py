@@ -27,9 +27,8 @@ class Driver:
         self.kernel, self.port = environment.open(), Port(environment, random)
         self._new: dict[str, NDArray[Any]] = {}  # the kernel's state at the first rewind
         vocabulary = environment.vocabulary
-        self._numbers: dict[Signature, int] = {
-            call: number for calls in (vocabulary.sensors, vocabulary.actions) for number, call in enumerate(calls)
-        }
+        self._actions = {action: number for number, action in enumerate(vocabulary.actions)}
+        self._sensors = {sensor: (number, in_python(sensor)) for number, sensor in enumerate(vocabulary.sensors)}
 
     def rewind(self, seed: int) -> None:
         """Makes the episodes to come depend on the seed alone. A resumable kernel may carry state across a reset."""
@@ -42,18 +41,20 @@ class Driver:
         self.kernel.reset(self.kernel.state, self.port)
 
     def sense(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
-        kernel, port = self.kernel, self.port
-        if not in_python(sensor):
-            port.effector, port.arguments[: len(arguments)] = effector, arguments
-            length = kernel.sense(kernel.state, port, self._numbers[sensor])
+        kernel, port, (number, is_python) = self.kernel, self.port, self._sensors[sensor]
+        if not is_python:
+            port.effector = effector
+            if arguments:
+                port.arguments[: len(arguments)] = arguments
+            length = kernel.sense(kernel.state, port, number)
             if length != USE_SENSE_VALUE:
                 is_list = sensor.returns is list
                 return tuple(port.elements[:length].tolist()) if is_list else sensor.returns(port.reading)
         assert kernel.sense_value, f"{sensor.name} needs the kernel's sense_value"
-        return kernel.sense_value(self._numbers[sensor], effector, arguments)
+        return kernel.sense_value(number, effector, arguments)
 
     def command(self, effector: int, action: Action, arguments: tuple[Value, ...]) -> None:
-        self.port.actions[effector], self.port.action_values[effector] = self._numbers[action], arguments
+        self.port.actions[effector], self.port.action_values[effector] = self._actions[action], arguments
         if not in_python(action):
             self.port.action_arguments[effector, : len(arguments)] = arguments
 

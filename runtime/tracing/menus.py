@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import cast
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TypeAlias, cast
+
+import numpy as np
 
 from hamlang.machine.instructions import Choose
 from hamlang.machine.stacks import suspended
@@ -20,17 +22,24 @@ from runtime.tracing.trace import Alternative, Choice
 
 LEAVES_SHOWN = 40
 
+KnownRules: TypeAlias = dict[Hashable, tuple[Condition, ...]]
+"""The conditions of the internal transitions that have been spelled out so far."""
+
 
 class MenuReader:
     """Use it between the learner's answer and the threads' next move. It leaves the thread as it found it."""
 
-    def __init__(self, host: Host, runner: int, estimates: Sequence[Estimate] | None) -> None:
-        self.host, self.engine, self.estimates = host, host.engine, estimates
+    def __init__(self, host: Host, runner: int, estimates: Sequence[Estimate] | None, rules: KnownRules) -> None:
+        self.host, self.engine, self.estimates, self.rules = host, host.engine, estimates, rules
         decision = host.engine.decision
         own = decision.runners[runner]
         self.items, self.thread, self.pick = decision.items, int(own.thread), int(own.pick)
         self.root = int(decision.menus[own.menu].root)
-        leaves = range(decision.menus[own.menu].leaf_count)
+        # Python reads a record's fields slowly, so those that shape the tree are read once.
+        tree = np.asarray(self.items)[self.root : self.items[self.root].end]
+        self.ends: dict[int, int] = dict(enumerate(tree["end"].tolist(), self.root))
+        self.leaves = dict(enumerate(map(range, tree["first_leaf"].tolist(), tree["leaf_end"].tolist()), self.root))
+        leaves = self.leaves[self.root]
         best_first = sorted(leaves, key=lambda leaf: (leaf != self.pick, -estimates[leaf].value if estimates else 0))
         self.shown = best_first[:LEAVES_SHOWN]
 
@@ -46,18 +55,18 @@ class MenuReader:
     def _choice(self, parent: int, situation: int) -> Choice:
         stack = self.host.situations[situation][1]
         choose, children = cast("Choose", stack[-1].instruction), list(self._children(parent))
-        listed = [child for child in children if any(leaf in self._leaves(child) for leaf in self.shown)]
+        listed = [child for child in children if any(leaf in self.leaves[child] for leaf in self.shown)]
         alternatives = tuple(self._alternative(child, situation) for child in listed)
         stack_text, omitted = describe(suspended(stack)), len(children) - len(listed)
         return Choice(choose.label, line_of(choose), stack_text, self._visits(parent), alternatives, omitted)
 
     def _alternative(self, at: int, situation: int) -> Alternative:
-        item, leaves = self.items[at], self._leaves(at)
+        leaves = self.leaves[at]
         choice = self.host.builder.events[self.host.situations[situation][0]]
-        text = spell_alternative(choice, self.host.alternative(item.option)[1])
+        text = spell_alternative(choice, self.host.alternative(self.items[at].option)[1])
         best = max((self.estimates[leaf] for leaf in leaves), key=lambda each: each.value) if self.estimates else None
         value = best.value if best and math.isfinite(best.value) else None
-        if item.end == at + 1:
+        if self.ends[at] == at + 1:
             return Alternative(
                 text, self.pick in leaves, value, self._visits(at), best.parts if best and value is not None else ()
             )
@@ -69,30 +78,28 @@ class MenuReader:
         engine, thread, item = self.engine, self.thread, self.items[at]
         start, stack = self.host.situations[situation]
         node, registers = engine.graph.nodes[start], vars(engine)["registers"][thread].copy()
-        edge = node.edges + 1 + (0 if node.register else item.position)
-        if node.register:
+        register = node.register
+        edge = int(node.edges + 1 + (0 if register else item.position))
+        if register:
             evaluate(engine, thread, int(node.code))
-            engine.registers[thread, node.register] = engine.heap.cells[engine.stack[0].bits + 1 + item.position]
+            engine.registers[thread, register] = engine.heap.cells[engine.stack[0].bits + 1 + item.position]
         engine.outcome_count = engine.trail_top = engine.threads[thread].turns = 0
-        stop = walk(engine, thread, int(edge))
+        stop = walk(engine, thread, edge)
         outcomes, end = engine.outcomes[: engine.outcome_count].tolist(), locate(engine, thread, stop)
-        when: tuple[Condition, ...] = ()
-        if len(outcomes) < len(engine.outcomes):  # The engine keeps no longer list of tests.
+        key = situation, int(item.option), edge, end, *outcomes
+        if key not in self.rules and len(outcomes) < len(engine.outcomes):  # The engine keeps no longer list of tests.
             alternative = self.host.alternative(item.option)[1]
             transition = Transition(start, stack, alternative, edge, outcomes, self.host.situations[end][1], 1)
-            when = rules_of(self.host.builder, [transition], ())[0].cases[0].when
+            self.rules[key] = rules_of(self.host.builder, [transition], ())[0].cases[0].when
         then = self._choice(at, end)
         vars(engine)["registers"][thread, : len(registers)] = registers
-        return when, then
+        return self.rules.get(key, ()), then
 
     def _children(self, parent: int) -> Iterator[int]:
         child = parent + 1
-        while child < self.items[parent].end:
+        while child < self.ends[parent]:
             yield child
-            child = int(self.items[child].end)
-
-    def _leaves(self, at: int) -> range:
-        return range(self.items[at].first_leaf, self.items[at].leaf_end)
+            child = self.ends[child]
 
     def _visits(self, at: int) -> int | None:
-        return sum(self.estimates[leaf].visits for leaf in self._leaves(at)) if self.estimates else None
+        return sum(self.estimates[leaf].visits for leaf in self.leaves[at]) if self.estimates else None

@@ -19,7 +19,7 @@ from runtime.engine.evaluator import evaluate
 from runtime.episodes import ENDINGS
 from runtime.learners.decision import CHOOSE, DONE, Decision
 from runtime.session import Session
-from runtime.tracing.menus import MenuReader
+from runtime.tracing.menus import KnownRules, MenuReader
 from runtime.tracing.trace import Step, Thread, Trace
 
 _LONGEST_READING = 200
@@ -31,6 +31,7 @@ class Recorder:
     def __init__(self, session: Session, draw: Callable[[Any], Picture] | None) -> None:
         self.session, self.host, self.engine, self.draw = session, session.host, session.engine, draw
         self._decisions: list[tuple[Thread, ...]] = []
+        self._rules: KnownRules = {}
 
     def record(self, episode: int, most_steps: int) -> Trace:
         """`episode` counts from 1. Those before it are played unseen."""
@@ -61,7 +62,8 @@ class Recorder:
         thread = self._thread(int(runner.thread))
         if not runner.choosing:
             return thread
-        choice = MenuReader(self.host, index, estimates(state, decision, index) if estimates else None).read()
+        values = estimates(state, decision, index) if estimates else None
+        choice = MenuReader(self.host, index, values, self._rules).read()
         return replace(thread, choice=choice, readings=self._readings(thread.effectors[0]) if runner.alone else ())
 
     def _acting(self) -> Iterator[Thread]:
