@@ -7,7 +7,7 @@ from typing import Any
 
 from hamlang.machine.instructions import Code
 from hamlang.machine.spelling import Placeholder, spell_term
-from hamlang.machine.stacks import Frame, Stack, calls, state_key
+from hamlang.machine.stacks import Frame, Stack, calls, mapped, state_key
 from hamlang.machine.terms import Register, Term
 from hamlang.values import Named
 
@@ -42,13 +42,13 @@ def describe(stack: Stack) -> str:
 def _describe(frames: Stack) -> str:
     """One call: its frame, and those of the threads that were forked in it."""
     code = frames[0].code
-    values = {slot: value for frame in frames for slot, value in enumerate(frame.values) if value is not None}
+    values = {slot: value for frame in frames for slot, value in frame.held()}
     variables = [f"{code.slots[slot] or f'${slot}'}={spell_term(value)}" for slot, value in values.items()]
     return f"{code.name}({', '.join(variables)})" if variables else code.name
 
 
 def to_json(stack: Stack) -> list[Any]:
-    return [[frame.code.name, frame.pc, frame.base, *map(value_to_json, frame.values)] for frame in stack]
+    return [[frame.code.name, frame.pc, frame.base, *frame.values] for frame in mapped(stack, value_to_json)]
 
 
 def from_json(frames: list[Any], codes: Mapping[str, Code]) -> Stack:

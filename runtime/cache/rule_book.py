@@ -128,9 +128,9 @@ class _Path:
 
     def _note_values(self, explained: Stack, filled: Stack) -> None:
         for frame, values in zip(explained, filled, strict=True):
-            for term, value in zip(frame.values, values.values, strict=True):
-                if isinstance(term, Unknown) and not isinstance(value, Unknown):
-                    self.seen[spell_term(term)] = value
+            for slot, term in frame.held():
+                if isinstance(term, Unknown) and not isinstance(values.values[slot], Unknown):
+                    self.seen[spell_term(term)] = values.values[slot]
 
     def _filled_in(self, part: Term) -> Term:
         """Values stand for variables and for a sensor's arguments, but never for the reading that is tested."""
@@ -169,7 +169,7 @@ def _names(stack: Stack) -> dict[Register, Term]:
     held = [
         (value, frame.code.slots[slot] or f"${slot}", frame.code.name, bisect(starts, depth))
         for depth, frame in enumerate(stack)
-        for slot, value in enumerate(frame.values)
+        for slot, value in frame.held()
         if isinstance(value, Register)
     ]
     users: defaultdict[str, dict[int, str]] = defaultdict(dict)
