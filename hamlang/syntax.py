@@ -211,13 +211,15 @@ class Program:
     machines: tuple[Machine, ...]
 
 
-def children(node: Node) -> Iterator[Node]:
+def children(node: Node) -> list[Node]:
     """The nodes directly inside this one, in the order of its fields."""
+    found = []
     for value in vars(node).values():
         if isinstance(value, Node):
-            yield value
+            found.append(value)
         elif isinstance(value, tuple):
-            yield from (child for child in value if isinstance(child, Node))
+            found += [child for child in value if isinstance(child, Node)]
+    return found
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -225,7 +227,7 @@ def walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         yield (current := pending.pop())
-        pending.extend(reversed(list(children(current))))
+        pending += children(current)[::-1]
 
 
 def names_in(node: Node) -> list[str]:

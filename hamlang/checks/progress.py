@@ -106,7 +106,7 @@ class _Recursion:
             case syntax.Choose() if len(node.alternatives) > 1:
                 return (), [()]
             case syntax.While() | syntax.Logical() | syntax.Chain() | syntax.Assert() | syntax.Choose():
-                parts = list(syntax.children(node))
+                parts = syntax.children(node)
                 return parts[:1], [(), parts[1:]]
             case syntax.For() | syntax.Parallel():
                 return [node.elements], [(), node.body]
