@@ -34,6 +34,11 @@ def kind_of(value: Value) -> str:
     return kinds.get(type(value), "an integer")
 
 
+def has_real(value: object) -> bool:
+    """Whether it is a real, or a list with one inside."""
+    return any(map(has_real, value)) if isinstance(value, tuple) else isinstance(value, float)
+
+
 def exact(value: Value) -> Hashable:
     """A key that tells apart what `==` merges: 1, 1.0, True and a constant that stands for 1."""
     if isinstance(value, tuple):

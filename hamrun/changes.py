@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from difflib import SequenceMatcher
 
 from hamlang import syntax
@@ -50,7 +50,7 @@ def require_same_settings(record: Record, setup: Setup, seed: int) -> None:
 def require_transferable(trained: Setup, played: Setup) -> list[str]:
     """Refuses to play learned values where they would mean nothing. Returns a note on each change that it allows."""
     changes = _changes(_settings(trained), _settings(played))
-    read_by_machines = set(_names(trained.checked.program))
+    read_by_machines = {name for machine in trained.checked.program.machines for name in syntax.names_in(machine)}
     obstacles = [
         change
         for key, change in changes.items()
@@ -80,10 +80,6 @@ def _shape(setup: Setup) -> dict[str, Value]:
         "the number of tilings": len(space.tilings),
         "the number of features": space.features,
     }
-
-
-def _names(program: syntax.Program) -> Iterator[str]:
-    return (node.name for machine in program.machines for node in syntax.walk(machine) if isinstance(node, syntax.Name))
 
 
 def _changes(old: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, str]:

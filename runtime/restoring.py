@@ -98,11 +98,8 @@ def restore(
 
 def _could_become(new: NDArray[Any], saved: NDArray[Any]) -> bool:
     """An array can only grow, and only along its first axis."""
-    return (new.dtype, new.ndim, new.shape[1:]) == (
-        saved.dtype,
-        saved.ndim,
-        saved.shape[1:],
-    ) and new.shape <= saved.shape
+    alike = new.dtype == saved.dtype and new.ndim == saved.ndim and new.shape[1:] == saved.shape[1:]
+    return alike and new.shape <= saved.shape
 
 
 def _tiling(low: list[float], high: list[float], bins: list[int], tilings: int) -> Tiling:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hamrun.reports.wording import aligned
+
 ROWS_SHOWN = 20
 
 LEGEND = """\
@@ -17,9 +19,7 @@ def as_text(rows: Sequence[Mapping[str, Any]], everything: bool) -> str:
     if not rows:
         return "The run has recorded no transition yet."
     shown = rows if everything else rows[:ROWS_SHOWN]
-    table = [list(rows[0]), *([_cell(value) for value in row.values()] for row in shown)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ["  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for label, *cells in table]
+    lines = aligned([list(rows[0]), *([_cell(value) for value in row.values()] for row in shown)], str.rjust)
     if len(shown) < len(rows):
         lines.append(f"... and {len(rows) - len(shown):,} more, which --all lists")
     return "\n".join([*lines, "", LEGEND])

@@ -10,6 +10,7 @@ from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code
 from hamlang.machine.stacks import Stack
 from hamlang.machine.terms import Term
+from hamlang.values import has_real
 from runtime import limits
 
 _Variable = tuple[Code, int]
@@ -56,16 +57,12 @@ class Census:
         self._values[variable].add(value)
         if len(self._values[variable]) > limits.VARIABLE_VALUES:
             raise _blame(variable, "keeps taking new values, past", f"{limits.VARIABLE_VALUES:,}")
-        self._reals[variable] += _holds_real(value)
+        self._reals[variable] += has_real(value)
         self.many_reals |= self._reals[variable] > limits.VARIABLE_REALS
         if size := _size(value):
             self._elements[variable] += size
             if self._elements[variable] > limits.VARIABLE_ELEMENTS:
                 raise _blame(variable, "keeps taking new values, past", f"{limits.VARIABLE_ELEMENTS:,} elements in all")
-
-
-def _holds_real(value: Term) -> bool:
-    return any(map(_holds_real, value)) if isinstance(value, tuple) else isinstance(value, float)
 
 
 def _size(value: Term) -> int:

@@ -114,11 +114,10 @@ class ActionNumbers:
     def of(self, choose: ins.Choose, positions: list[int], elements: list[Value]) -> list[int]:
         numbers = positions
         if choose in self._varying:
+            naturals = [int(each) for each in elements if isinstance(each, int) and each >= 0]
             if all(element in self._known for element in elements):
                 numbers = [self._known[element] for element in elements]
-            elif len(naturals := [int(each) for each in elements if isinstance(each, int) and each >= 0]) == len(
-                elements
-            ):
+            elif len(naturals) == len(elements):
                 numbers = naturals
         if max(numbers) >= self.count:
             message = f"this choice needs action {max(numbers)}, but the environment has {self.count}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from hamlang.values import Value
 from hamlang.vocabulary import Action, Sensor, Signature
 from runtime.domains.contract import Environment
+from runtime.domains.exact import JointAction
 from runtime.domains.kernel import IDLE, Port
 from runtime.native.random import Stream
 
@@ -58,10 +58,14 @@ class Driver:
         if not in_python(action):
             self.port.action_arguments[effector, : len(arguments)] = arguments
 
-    def step(self, actions: Mapping[int, tuple[Action, tuple[Value, ...]]]) -> tuple[float, int]:
-        """The reward, and whether the episode goes on. An effector with no action is idle."""
+    def command_all(self, actions: JointAction) -> None:
+        """An effector with no action is idle."""
         self.port.actions[:] = IDLE
         for effector, (action, arguments) in actions.items():
             self.command(effector, action, arguments)
+
+    def step(self, actions: JointAction) -> tuple[float, int]:
+        """The reward, and whether the episode goes on."""
+        self.command_all(actions)
         outcome = self.kernel.step(self.kernel.state, self.port)
         return self.port.reward, outcome

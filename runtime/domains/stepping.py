@@ -8,8 +8,7 @@ from hamlang.values import Value
 from hamlang.vocabulary import Sensor
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
-from runtime.domains.exact import JointAction, State, Transitions
-from runtime.domains.kernel import IDLE
+from runtime.domains.exact import State, Transitions
 from runtime.native.random import Stream
 
 
@@ -25,8 +24,3 @@ class KernelTransitions(Transitions[State]):
     def sense(self, state: State, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
         self.enter(state)
         return self.driver.sense(sensor, effector, arguments)
-
-    def command(self, actions: JointAction) -> None:
-        self.driver.port.actions[:] = IDLE
-        for effector, (action, arguments) in actions.items():
-            self.driver.command(effector, action, arguments)

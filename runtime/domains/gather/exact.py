@@ -55,7 +55,7 @@ class GatherTransitions(KernelTransitions[State]):
 
     def outcomes(self, state: State, actions: JointAction) -> list[Outcome[State]]:
         yard, port, outcomes = self.yard, self.driver.port, []
-        self.command(actions)
+        self.driver.command_all(actions)
         diggers = [worker for worker in self.workers if port.actions[worker] == DIG]
         for finds in product((True, False), repeat=len(diggers)):
             self.enter(state)

@@ -95,7 +95,3 @@ def _as_value(reading: object) -> Value:
     if math.isnan(reading):
         raise ValueError("NaN")
     return float(reading)
-
-
-def is_real(value: Value) -> bool:
-    return any(map(is_real, value)) if isinstance(value, tuple) else isinstance(value, float)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hamlang.errors import HamError
-from hamlang.values import Named, Value
+from hamlang.values import Named, Value, has_real
 from hamlang.vocabulary import Action, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.python import Domain
-from runtime.domains.python.calls import Call, calls_of, is_real
+from runtime.domains.python.calls import Call, calls_of
 from runtime.limits import THREADS
 from runtime.options import Option, Options
 
@@ -95,9 +95,9 @@ class PythonEnvironment(Environment):
         terms, real = [], False
         for call in calls:
             reading: Value = call.read(sample, 0) if _returns(call) is object else _returns(call)()
-            name, real = f"{call.signature.name}()", real or is_real(reading)
+            name, real = f"{call.signature.name}()", real or has_real(reading)
             values = [f"{name}[{at}]" for at in range(len(reading))] if isinstance(reading, tuple) else [name]
-            terms.append(f"tiles({', '.join(values)}, low=..., high=..., bins=8)" if is_real(reading) else name)
+            terms.append(f"tiles({', '.join(values)}, low=..., high=..., bins=8)" if has_real(reading) else name)
         return StateSpace(untiled=f"given {', '.join(terms)}") if real else StateSpace(keys=len(self.state_sensors))
 
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from hamlang.errors import HamError
-from hamlang.values import Value
+from hamlang.values import Value, has_real
 from hamlang.vocabulary import Action
 from runtime.domains.driver import USE_SENSE_VALUE, in_python
 from runtime.domains.episode_seeds import next_seed
 from runtime.domains.foreign import DomainError
 from runtime.domains.kernel import GOES_ON, IDLE, TERMINATED, Kernel, Port
-from runtime.domains.python.calls import Call, is_real
+from runtime.domains.python.calls import Call
 from runtime.domains.python.environment import PythonEnvironment
 from runtime.native import Struct
 
@@ -110,7 +110,7 @@ class RunningDomain(Struct):
         value = call.read(self.domain, effector)
         if isinstance(value, int):
             return value
-        if is_real(value):
+        if has_real(value):
             self._real_keys.add(call.signature.name)
         return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest(), signed=True)
 

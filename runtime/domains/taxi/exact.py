@@ -40,7 +40,7 @@ class TaxiTransitions(KernelTransitions[State]):
 
     def outcomes(self, state: State, actions: JointAction) -> list[Outcome[State]]:
         city, port = self.city, self.driver.port
-        self.command(actions)
+        self.driver.command_all(actions)
         outcomes = []
         for veer, probability in self.veers if port.actions[0] == MOVE else ((STRAIGHT, 1.0),):
             self.enter(state)
