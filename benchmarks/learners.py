@@ -1,11 +1,12 @@
 """The learning results of docs/learners.md: means over seeds that nothing was tuned on, with 95% intervals.
 
-python benchmarks/learners.py [taxi] [gather] [keepaway]
+python benchmarks/learners.py [taxi] [gather] [baselines]
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -39,47 +40,32 @@ def frozen(name: str, trained: Any, episodes: int, digits: int = 1) -> None:
 
 
 def taxi() -> None:
-    for program, learner, settings in [
-        ("taxi-authors.ham", "hamq-int", {}),
-        ("taxi-authors.ham", "hamq-int", {"rules": "ahead"}),
-        ("taxi-authors.ham", "hamq", {}),
-        ("taxi-maxq.ham", "maxq-q", {}),
-        ("taxi-maxq.ham", "maxq-0", {}),
-        ("taxi.ham", "hamq-int", {"rules": "seen"}),
-        ("taxi.ham", "hamq-int", {}),
-        ("taxi-given.ham", "hamq-int", {}),
-        ("taxi-given.ham", "decomposed", {}),
-    ]:
-        sums = [run.log["reward"].sum() for run in runs(program, learner, 50, settings, episodes=4096)]
-        regret = TAXI_OPTIMUM * 4096 - np.mean(sums)
-        print(f"{program}, {learner} {settings}: sum {interval(sums, 0)}, regret {regret:,.0f}", flush=True)
-    decay = {"alpha_halflife": 5_000, "epsilon": 0.1}
-    frozen("taxi-given.ham, long", runs("taxi-given.ham", "decomposed", 10, decay, episodes=100_000), 50_000, 2)
+    for program, rules in product(("taxi-authors.ham", "taxi.ham"), ("seen", "ahead")):
+        trained = runs(program, "hamq-int", 50, {"rules": rules, "gamma": 1}, episodes=4096)
+        regrets = [TAXI_OPTIMUM * 4096 - run.log["reward"].sum() for run in trained]
+        print(f"{program}, rules {rules}: regret {interval(regrets, 0)}", flush=True)
+    frozen("taxi-tuned.ham", runs("taxi-tuned.ham", "decomposed", 10), 50_000, 2)
 
 
 def gather() -> None:
-    """Each learner has the settings that served it best."""
-    joint = {"alpha": 0.3, "epsilon": 0.2, "alpha_halflife": 200_000, "epsilon_halflife": 50_000}
-    alone = {"team": "independent", "alpha": 0.2, "epsilon": 0.05, "alpha_halflife": 20_000, "epsilon_halflife": 20_000}
-    frozen("decomposed, 1M", runs("gather.ham", "decomposed", 10), 3_000)
-    frozen("no neighbours, 1M", runs("gather.ham", "decomposed", 5, {"neighbours": "none"}), 3_000)
-    frozen("joint, 1M", runs("gather.ham", "hamq-int", 5, joint), 3_000)
-    frozen("joint, 5M", runs("gather.ham", "hamq-int", 5, joint, steps=5_000_000), 3_000)
-    frozen("independent, 5M", runs("gather.ham", "hamq-int", 5, alone, steps=5_000_000), 3_000)
+    frozen("decomposed", runs("gather.ham", "decomposed", 10), 3_000)
+    frozen("decomposed, as published", runs("gather.ham", "decomposed", 10, {"gamma": 1, "lambda": 0}), 3_000)
+    frozen("no neighbours", runs("gather.ham", "decomposed", 5, {"neighbours": "none"}), 3_000)
     pair = {"domain.workers": 2}
     two = (hamrun.train(PROGRAMS / "gather.ham", seed=FIRST_SEED + seed, overrides=pair) for seed in range(5))
-    frozen(
-        f"2 workers, best {hamrun.solve(PROGRAMS / 'gather.ham', overrides=pair).optimal_return:.2f}", two, 20_000, 2
-    )
+    best = hamrun.solve(PROGRAMS / "gather.ham", overrides=pair).optimal_return
+    frozen(f"2 workers, best {best:.2f}", two, 20_000, 2)
 
 
-def keepaway() -> None:
-    frozen("keepaway.ham, decomposed", runs("keepaway.ham", "decomposed", 10), 500)
-    best_found = {"alpha": 0.125, "gamma": 1, "initial_q": 10, "epsilon": 0.01, "epsilon_halflife": None}
-    frozen("keepaway.ham, hamq-int", runs("keepaway.ham", "hamq-int", 10, best_found), 500)
+def baselines() -> None:
+    """On gather, each with the settings that served it best."""
+    joint = {"alpha": 0.3, "epsilon": 0.2, "alpha_halflife": 200_000, "epsilon_halflife": 50_000}
+    alone = {"team": "independent", "alpha": 0.2, "epsilon": 0.05, "alpha_halflife": 20_000, "epsilon_halflife": 20_000}
+    for name, settings, steps in ("joint", joint, 10**6), ("joint", joint, 5 * 10**6), ("alone", alone, 5 * 10**6):
+        frozen(f"{name}, {steps:,}", runs("gather.ham", "hamq-int", 5, settings | {"gamma": 1}, steps=steps), 3_000)
 
 
-STUDIES = {"taxi": taxi, "gather": gather, "keepaway": keepaway}
+STUDIES = {"taxi": taxi, "gather": gather, "baselines": baselines}
 
 
 @click.command()

@@ -77,7 +77,7 @@ def errors() -> None:
 
 def taxi() -> None:
     for learner, episodes in (("hamq-int", 80_000), ("mbpi", 8000)):
-        returns = curve(learner, "taxi", 1000, 2000, learner=learner, episodes=episodes)
+        returns = curve(learner, "taxi", 1000, 2000, learner=learner, episodes=episodes, overrides={"learner.gamma": 1})
         needed = next((episode for episode, value in returns.items() if value >= TAXI_OPTIMUM - 1), None)
         print(f"{learner} is first within 1 of the optimum after {needed} episodes", flush=True)
 
