@@ -12,11 +12,14 @@ from hamlang.values import Value
 from hamlang.vocabulary import Vocabulary
 
 
-def evaluate(expression: syntax.Expression, constants: Mapping[str, Value]) -> Value:
-    """The value of an expression made of literals, constants, operators and built-in functions."""
+def evaluate(expression: syntax.Expression, constants: Mapping[str, Value], *, hints: bool = True) -> Value:
+    """The value of an expression made of literals, constants, operators and built-in functions.
+
+    Finding a near name is slow, so a caller that will not show the fault asks for no `hints`.
+    """
 
     def value_of(part: syntax.Expression) -> Value:
-        return evaluate(part, constants)
+        return evaluate(part, constants, hints=hints)
 
     try:
         match expression:
@@ -24,7 +27,7 @@ def evaluate(expression: syntax.Expression, constants: Mapping[str, Value]) -> V
                 return value
             case syntax.Name(name=name):
                 if name not in constants:
-                    nearest = suggestion(name, [*constants, "True", "False", "None"])
+                    nearest = suggestion(name, [*constants, "True", "False", "None"]) if hints else ""
                     raise HamError(f"no constant '{name}' is known here{nearest or '; a string needs quotes'}")
                 return constants[name]
             case syntax.Operation(operator=name, operands=operands):
@@ -41,7 +44,7 @@ def evaluate(expression: syntax.Expression, constants: Mapping[str, Value]) -> V
             case syntax.Call(name=name) if name in operators.FUNCTIONS:
                 raise HamError(f"{name} takes no named arguments")
         name = expression.name if isinstance(expression, syntax.Call) else "Choose"
-        nearest = suggestion(name, operators.FUNCTIONS)
+        nearest = suggestion(name, operators.FUNCTIONS) if hints else ""
         raise HamError(f"this value must be known before the run, so it cannot call '{name}'{nearest}")
     except HamError as fault:
         raise fault.at(expression.place) from None

@@ -56,7 +56,6 @@ class Sensor(Signature):
     personal: bool = False
 
 
-@dataclass(frozen=True)
 class Action(Signature):
     """Takes one time step."""
 

@@ -73,7 +73,7 @@ class Context:
             if isinstance(node, syntax.Name) and node.name not in self.constants:
                 return None
         try:
-            return syntax.Literal(expression.place, folding.evaluate(expression, self.constants))
+            return syntax.Literal(expression.place, folding.evaluate(expression, self.constants, hints=False))
         except HamError:
             return None
 

@@ -53,7 +53,8 @@ class _Flow:
         self._machine = machine
         self._variables = assigned_in(machine)
         self._of_ended_threads: set[str] = set()
-        self._throwaway = {"_"} - read_in(machine)  # Any thread may assign it.
+        # Any thread may assign it.
+        self._throwaway = {"_"} - read_in(machine) if "_" in self._variables else set[str]()
 
     def check(self) -> None:
         around = _Surroundings()
