@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, distribution, entry_points
 from typing import Any, Literal
 
 from hamlang.errors import HamError, suggestion
@@ -11,17 +11,20 @@ from hamlang.errors import HamError, suggestion
 Kind = Literal["domain", "learner", "model"]
 
 
-_entry_points = cache(entry_points)  # Each call reads a file of every installed package.
+@cache
+def installed(kind: Kind) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"hamrun.{kind}s")}
 
 
 @cache
-def installed(kind: Kind) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in _entry_points().select(group=f"hamrun.{kind}s")}
+def _built_in(kind: Kind) -> dict[str, EntryPoint]:
+    """These go first: no package can take their names, and finding one reads no other package's files."""
+    return {entry.name: entry for entry in distribution("hamrun").entry_points.select(group=f"hamrun.{kind}s")}
 
 
 def find(kind: Kind, name: str) -> type[Any]:
     """The class behind a name. Only that one plug-in is imported."""
-    known = installed(kind)
+    known = _built_in(kind) if name in _built_in(kind) else installed(kind)
     if name not in known:
         hint = suggestion(name, known) or f"; the {kind}s are {', '.join(sorted(known))}"
         raise HamError(f"there is no {kind} '{name}'{hint}")
