@@ -51,10 +51,13 @@ def require_transferable(trained: Setup, played: Setup) -> list[str]:
     """Refuses to play learned values where they would mean nothing. Returns a note on each change that it allows."""
     changes = _changes(_settings(trained), _settings(played))
     read_by_machines = {name for machine in trained.checked.program.machines for name in syntax.names_in(machine)}
+    free = set(LEARNING_ONLY)
+    if trained.settings.options.get("learner.averaging"):  # Such a run has its last weights as well as their mean.
+        free.add("learner.averaging")
     obstacles = [
         change
         for key, change in changes.items()
-        if key in read_by_machines or (key.startswith("learner.") and key not in (*LEARNING_ONLY, "learner.averaging"))
+        if key in read_by_machines or (key.startswith("learner.") and key not in free)
     ]
     obstacles += _changes(_shape(trained), _shape(played)).values()
     if obstacles:

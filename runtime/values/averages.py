@@ -24,6 +24,7 @@ _GROWTH = 1.02
 
 
 class Averages(Struct):
+    wanted: bool
     updates: int
     folded_at: int
     weights: Singles
@@ -34,18 +35,18 @@ class Averages(Struct):
         audit.within("weights_end", min(len(self.weights), audit.beside(Table).weights_end) + 1)
         audit.within("folded_at", self.updates + 1)
 
-    def freezer(self, table: Table, wanted: bool) -> Callable[[], None] | None:
+    def freezer(self, table: Table) -> Callable[[], None] | None:
         """A policy's `freeze`. Weights that are newer than the last fold stay as they are."""
 
         def put_in_place() -> None:
             table.weights[: self.weights_end] = self.weights[: self.weights_end]
 
-        return put_in_place if wanted else None
+        return put_in_place if self.wanted else None
 
 
 @inlined
 def count_update(averages: Averages, table: Table) -> None:
-    averages.updates += table.weights_end > 0
+    averages.updates += averages.wanted and table.weights_end > 0
     if averages.updates > _GROWTH * averages.folded_at:
         _fold(averages, table)
 

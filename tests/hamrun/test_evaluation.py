@@ -47,6 +47,15 @@ def test_keepaway_plays_on_another_pitch_but_not_with_another_team():
         run.evaluate(overrides={"learner.share": False})
 
 
+def test_the_last_weights_can_be_played_but_not_a_mean_that_was_never_kept():
+    program, last = hamrun.shipped_programs()["keepaway"], {"learner.averaging": False}
+    averaged, plain = hamrun.train(program, steps=3000), hamrun.train(program, steps=3000, overrides=last)
+    assert averaged.evaluate(20, overrides=last).mean_return == plain.evaluate(20).mean_return
+    assert averaged.evaluate(20).mean_return != plain.evaluate(20).mean_return
+    with pytest.raises(hamrun.HamError, match="averaging was False and is now True"):
+        plain.evaluate(overrides={"learner.averaging": True})
+
+
 def test_a_const_may_change_only_if_no_machine_reads_it():
     Path("p.ham").write_text(
         "const LIMIT = 2\nconst BASE = 0\nconst WAY = BASE + 1\ndomain taxi(max_steps=LIMIT)\n"

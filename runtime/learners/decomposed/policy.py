@@ -37,7 +37,7 @@ def policy(options: Decomposed, environment: Environment) -> Policy:
         agents=team,
         firsts=team,
         initials=team.copy(),
-        averages=Averages(),
+        averages=Averages(wanted=options.averaging),
         model=Model(plans),
     )
     state = State(
@@ -61,7 +61,7 @@ def policy(options: Decomposed, environment: Environment) -> Policy:
         memory,
         estimates=estimates,
         meet_option=partial(cut, state.values.slices),
-        freeze=memory.averages.freezer(memory.table, options.averaging),
+        freeze=memory.averages.freezer(memory.table),
     )
 
 

@@ -52,12 +52,12 @@ class State(Struct):
 
 def policy(options: TemporalDifference, effectors: int, independent: bool) -> Policy:
     agents = 2 * effectors if independent else 1  # A thread that owns several effectors is an agent of its own.
-    averages = Averages()
+    averages = Averages(wanted=options.averaging)
     memory = Memory(table=Table(), columns=Columns(), traces=Traces(agents), averages=averages, agent_count=agents)
     memory.grow("agents", agents)
     values = JointValues(memory.table, memory.columns)
     state = State(rates=Rates(options), memory=memory, values=values, independent=independent)
-    return Policy(state, decide, memory, freeze=averages.freezer(memory.table, options.averaging))
+    return Policy(state, decide, memory, freeze=averages.freezer(memory.table))
 
 
 @entry

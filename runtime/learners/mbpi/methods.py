@@ -91,7 +91,8 @@ class Replaying(Recording):
     options: Replay
 
     def policy(self) -> Policy:
-        return replace(super().policy(), freeze=self.memory.averages.freezer(self.memory.table, self.options.averaging))
+        self.memory.averages.wanted = self.options.averaging
+        return replace(super().policy(), freeze=self.memory.averages.freezer(self.memory.table))
 
     def _work(self, random: np.random.Generator) -> bool:
         schedule = self.memory.schedule
@@ -198,9 +199,11 @@ class AvoidingTheEnd(Modelling):
         return replace(super().policy(), decide=self._decide, estimates=None)
 
     def _decide(self, mind: Mind, decision: Decision) -> int:
+        if not self.memory.parameters:
+            return acting.decide(mind, decision)
         self.models.build_all()  # Building one uses the stage, so it must not happen once this decision is on it.
         answer = acting.decide(mind, decision)
-        if answer == DONE and decision.moment == moments.CHOOSE and self.memory.parameters:
+        if answer == DONE and decision.moment == moments.CHOOSE:
             snapshot = self.memory.experience.snapshots[mind.visit : mind.visit + 1]
             for pick, value in enumerate(mind.values.q[: mind.values.plans[mind.values.plan].leaves].tolist()):
                 if value != BARRED and self._is_safe(pick, snapshot):
