@@ -10,7 +10,7 @@ from runtime.learners.random import Random
 from tests.generated.cases import generated
 
 EPISODES = 200_000
-SCHEDULE = {"alpha": 0.3, "alpha_halflife": 3_000, "epsilon": 0.7}
+SCHEDULE = {"alpha": 0.3, "alpha_halflife": 3_000, "epsilon": 0.7, "lambda_": 0}
 CASES = [(seed, 1) for seed in range(5)] + [(seed, 2) for seed in (0, 2, 3, 4)]  # (1, 2) leaves nothing to learn.
 
 

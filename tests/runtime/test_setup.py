@@ -63,7 +63,7 @@ def test_all_faults_are_reported_at_once_and_in_place():
         "p.ham:1:21: 'slip' must be from 0 to 1, not 2.0",
         "p.ham:1:29: 'size' must be from 3 to 10,000, not 1",
         "p.ham:1:37: 'max_steps' must be an integer of 1 or more, not 0",
-        "p.ham:2:14: 'alpha' must be a finite number, not 'x'",
+        "p.ham:2:14: 'alpha' must be a finite number or None, not 'x'",
     ]
     assert "did you mean 'Pickup'?" in faults(header, "\nmachine Top():\n    Pikup()\n")[-1]
 
