@@ -17,6 +17,9 @@ _OURS = tuple(str(Path(__file__).parents[2] / package / "_")[:-1] for package in
 LEARNER_DEFAULTS = {"learner.epsilon": 0.1}
 """The learners' own 0.01 suits costs, where untried choices look best. A problem of the user's may pay only rewards."""
 
+RAISED = (Exception, SystemExit)
+"""What to catch around a domain's code. Its `sys.exit` is a fault like any other, and must not pass for success."""
+
 
 class DomainError(HamError):
     """A fault in a running domain. With an `effector`, the session locates it where that one's thread stands."""
@@ -31,14 +34,17 @@ class DomainError(HamError):
         return super().__str__() + origin
 
 
-def blame(exception: Exception, what: str, effector: int | None = None) -> HamError:
+def blame(exception: BaseException, what: str, effector: int | None = None) -> HamError:
     """The fault to show for an exception out of `what`."""
     if isinstance(exception, DomainError):
         exception.effector = effector if exception.effector is None else exception.effector
     if isinstance(exception, HamError) and (effector is None or isinstance(exception, DomainError)):
         return exception
-    description = traceback.format_exception_only(exception)[0].strip()
-    fault = DomainError(f"{what} raised {description}", effector=effector)
+    if isinstance(exception, SystemExit):
+        description = f"called sys.exit({'' if exception.code is None else repr(exception.code)})"
+    else:
+        description = f"raised {traceback.format_exception_only(exception)[0].strip()}"
+    fault = DomainError(f"{what} {description}", effector=effector)
     fault.origin, fault.__cause__ = _origin(exception), exception
     return fault
 
@@ -48,12 +54,12 @@ def blaming(what: str, effector: int | None = None) -> Iterator[None]:
     """`blame`, for code that runs too seldom to mind the microsecond."""
     try:
         yield
-    except Exception as exception:
+    except RAISED as exception:
         fault = blame(exception, what, effector)
         raise fault from fault.__cause__
 
 
-def _origin(exception: Exception) -> Place | None:
+def _origin(exception: BaseException) -> Place | None:
     """The innermost line that the user wrote or, if there is none, that of an installed package."""
     frames = [
         frame

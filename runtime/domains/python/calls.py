@@ -14,7 +14,7 @@ import numpy as np
 from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
 from hamlang.vocabulary import Action, Parameter, Sensor, Signature
-from runtime.domains.foreign import DomainError, blame
+from runtime.domains.foreign import RAISED, DomainError, blame
 from runtime.domains.python import ROLE, Domain
 
 
@@ -29,7 +29,7 @@ class Call:
     def __call__(self, domain: Domain, effector: int, arguments: tuple[Value, ...] | list[Any]) -> Any:
         try:
             return self.method(domain, effector, *arguments) if self.personal else self.method(domain, *arguments)
-        except Exception as exception:
+        except RAISED as exception:
             fault = blame(exception, self.signature.name, effector)
             raise fault from fault.__cause__
 
