@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+
+_CALLS_AT_EACH_END = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +47,22 @@ class HamError(Exception):
         super().__init__(message, place)
         self.message = message
         self.place = place
+        self.calls: tuple[tuple[str, str, Place], ...] = ()
+        """At run time, how the program got there: each machine with its caller and the call, innermost first."""
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.message}\n{self.place.excerpt()}" if self.place else self.message
+        if not self.place:
+            return self.message
+        return "\n".join([f"{self.place}: {self.message}", self.place.excerpt(), *self._call_lines()])
+
+    def _call_lines(self) -> list[str]:
+        lines = []
+        for (callee, caller, place), repeats in groupby(self.calls):
+            count = len(list(repeats))
+            lines.append(f"  in {callee}, called by {caller} at {place}" + f" ({count:,} times)" * (count > 1))
+        if len(lines) > 2 * _CALLS_AT_EACH_END + 1:
+            lines[_CALLS_AT_EACH_END:-_CALLS_AT_EACH_END] = ["  ..."]
+        return lines
 
     def at(self, place: Place | None) -> HamError:
         """This fault, located at `place` unless it already knows better."""

@@ -14,6 +14,7 @@ from hamlang.checked import Checked
 from hamlang.machine.instructions import Choose
 from hamlang.machine.interpreter import run
 from hamlang.machine.lowering import lower
+from hamlang.machine.stacks import traced
 from runtime import limits
 from runtime.cache.builder import Builder
 from runtime.cache.cells import Codec
@@ -21,7 +22,7 @@ from runtime.cache.machine_states import MachineStates, to_json
 from runtime.cache.rule_book import Transition, rules_of, spell_alternative
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
-from runtime.domains.foreign import DomainError
+from runtime.domains.foreign import DomainError, blame
 from runtime.engine import loop
 from runtime.engine.assembly import TilingTable, connect, new_decision, new_engine
 from runtime.engine.host import Host
@@ -81,6 +82,9 @@ class Session:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.driver.kernel.close()
 
     @property
@@ -90,6 +94,12 @@ class Session:
     @property
     def steps(self) -> int:
         return self.engine.progress.steps
+
+    @property
+    def unfinished(self) -> tuple[int, float]:
+        """The steps and the reward of the episode that is under way."""
+        progress = self.engine.progress
+        return (0, 0.0) if progress.phase == BETWEEN_EPISODES else (progress.episode_steps, progress.episode_reward)
 
     def advance(self, episodes: int | None, steps: int | None, seconds: float = 0.1) -> bool:
         """Runs toward these totals for about so long, and says whether one has been reached."""
@@ -139,9 +149,11 @@ class Session:
 
     def located(self, fault: BaseException) -> BaseException:
         """A domain's fault that names an effector belongs where that one's thread stands."""
-        if isinstance(fault, DomainError) and fault.effector is not None:
-            thread = self.engine.threads[self.engine.owners[fault.effector]]
-            fault.at(self.host.builder.events[thread.node].instruction.place)
+        if isinstance(fault, SystemExit):
+            return blame(fault, "the domain or the learner")
+        if isinstance(fault, DomainError) and fault.effector is not None and not fault.place:
+            event = self.host.builder.events[self.engine.threads[self.engine.owners[fault.effector]].node]
+            traced(fault.at(event.instruction.place), event.stack)
         return fault
 
     def drop_episode(self) -> None:

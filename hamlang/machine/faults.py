@@ -8,6 +8,7 @@ from hamlang import limits
 from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
 from hamlang.machine.interpreter import Event
+from hamlang.machine.stacks import traced
 from hamlang.values import Value, show
 from hamlang.vocabulary import Signature
 
@@ -24,7 +25,7 @@ def failure(event: Event, values: Sequence[Value]) -> HamError:
         message = f"endless recursion: calls of {instruction.callee.name} nest more than {limits.CALL_DEPTH} deep"
     else:
         message = f"assertion failed: {text(values)}" if values else "assertion failed"
-    return HamError(message, instruction.place)
+    return _at(event, message)
 
 
 def loop_order(event: Event) -> int:
@@ -36,15 +37,15 @@ def loop_order(event: Event) -> int:
 def endless_loop(event: Event) -> HamError:
     kind = "loop" if isinstance(event.instruction, ins.Repeat) else "recursion"
     message = f"this {kind} never acts: it made {limits.LOOP_TURNS:,} turns with no action or choice between"
-    return HamError(message, event.instruction.place)
+    return _at(event, message)
 
 
 def empty_choice(event: Event) -> HamError:
-    return HamError("nothing to choose from: the list is empty", event.instruction.place)
+    return _at(event, "nothing to choose from: the list is empty")
 
 
 def stuck_choice(event: Event) -> HamError:
-    return HamError("no alternative of this choice can reach an action or the end", event.instruction.place)
+    return _at(event, "no alternative of this choice can reach an action or the end")
 
 
 def check_personal(call: Signature, owned: Sequence[int]) -> None:
@@ -53,12 +54,14 @@ def check_personal(call: Signature, owned: Sequence[int]) -> None:
         raise HamError(f"{call.name} is for one effector, but this thread owns {len(owned)}; {advice}")
 
 
-def check_action(act: ins.Act, arguments: Sequence[Value], owned: Sequence[int]) -> None:
+def check_action(event: Event, arguments: Sequence[Value], owned: Sequence[int]) -> None:
+    act = event.instruction
+    assert isinstance(act, ins.Act)
     try:
         act.action.check(arguments)
         check_personal(act.action, owned)
     except HamError as fault:
-        raise fault.at(act.place) from None
+        raise traced(fault.at(act.place), event.stack) from None
 
 
 def partition(event: Event, elements: Sequence[Value], owned: Sequence[int]) -> list[tuple[int, ...]]:
@@ -70,8 +73,12 @@ def partition(event: Event, elements: Sequence[Value], owned: Sequence[int]) -> 
             if not isinstance(effector, int) or effector not in free:
                 problem = "is given to two threads" if isinstance(effector, int) and effector in owned else None
                 problem = problem or f"is not one of this thread's effectors, {show(tuple(owned))}"
-                raise HamError(f"{show(effector)} {problem}", event.instruction.place)
+                raise _at(event, f"{show(effector)} {problem}")
             free.remove(effector)
             share.append(int(effector))
         shares.append(tuple(share))
     return shares
+
+
+def _at(event: Event, message: str) -> HamError:
+    return traced(HamError(message, event.instruction.place), event.stack)

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hamlang import limits
+from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Label
-from hamlang.machine.stacks import Stack, calls, guards, identity, moved, pushed, suspended, tidied, with_asides
+from hamlang.machine.stacks import Stack, calls, guards, identity, moved, pushed, suspended, tidied, traced, with_asides
 from hamlang.machine.terms import Register, Senses, Term, Unknown, fold
 
 _LARGEST_KNOWN_COUNT = 16
@@ -57,7 +58,10 @@ def run(stack: Stack, senses: Senses | None, falls: list[int] | None = None) -> 
     """
     while True:
         frame, instruction = stack[-1], stack[-1].instruction
-        terms = tuple(fold(term, frame.values, senses) for term in instruction.terms)
+        try:
+            terms = tuple(fold(term, frame.values, senses) for term in instruction.terms)
+        except HamError as fault:
+            raise traced(fault, stack) from fault.__cause__
         slots: Sequence[int | None] = ()
         is_turn = False
         match instruction:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code, Label
 from hamlang.machine.terms import Register, Term, Unknown
@@ -85,6 +86,18 @@ def mapped(stack: Stack, change: Callable[[Term], Term]) -> Stack:
 def calls(stack: Stack) -> list[int]:
     """The depth at which each call starts. A fork's thread has a frame of its own, but stays in its parent's call."""
     return [depth for depth in range(len(stack)) if not depth or not isinstance(stack[depth - 1].instruction, ins.Fork)]
+
+
+def traced(fault: HamError, stack: Stack) -> HamError:
+    """The fault, with the calls that led to it, unless it has them already."""
+    found, depth = [], len(stack) - 1
+    while depth > 0:
+        owner = stack[depth].owner  # An aside is part of the call that it looks at, whatever lies between.
+        depth = owner if owner >= 0 else depth - 1
+        if owner < 0 and isinstance(call := stack[depth].instruction, ins.Call):
+            found.append((call.callee.name, stack[depth].code.name, call.place))
+    fault.calls = fault.calls or tuple(found)
+    return fault
 
 
 def registers(stack: Stack) -> Iterator[Register]:

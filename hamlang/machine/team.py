@@ -148,8 +148,8 @@ class Team:
         self._abandon_threads_of(member)
         member.event = event
         match event.instruction:
-            case ins.Act() as act:
-                faults.check_action(act, values_of(event), member.thread.owned)
+            case ins.Act():
+                faults.check_action(event, values_of(event), member.thread.owned)
             case ins.Fork():
                 self.members += [Member(thread, member, stack) for thread, stack in member.thread.children(event)]
                 self._join(member)

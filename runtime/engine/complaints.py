@@ -8,6 +8,7 @@ from hamlang import limits as language_limits
 from hamlang.errors import HamError, Place
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
+from hamlang.machine.stacks import traced
 from hamlang.spelling import spell
 from hamlang.values import Value, kind_of, show
 from runtime import limits
@@ -39,18 +40,21 @@ class Complaints(Reader):
         raise AssertionError("the engine refused a sound fork")
 
     def bad_given(self, thread: int, node: int) -> NoReturn:
-        report, position = self.builder.events[node].instruction, self.engine.stack_top
+        event = self.builder.events[node]
+        raise traced(self._given_fault(event.instruction, self.engine.stack_top), event.stack)
+
+    def _given_fault(self, report: ins.Instruction, position: int) -> HamError:
         assert isinstance(report, ins.Report)
         (value,), term = self._stack_values(1, position), report.sources[position]
         if position >= len(report.terms) - report.neighbours:
             team = f"effectors, from 0 to {len(self.engine.owners) - 1}"
-            raise HamError(f"neighbours must be {team}, but this is {show(value)}", term.place)
+            return HamError(f"neighbours must be {team}, but this is {show(value)}", term.place)
         if position < report.keys:
             line = f"given tiles({spell(term)}, low=..., high=..., bins=8)"
-            raise HamError(
+            return HamError(
                 f"this is a real value, which a table cannot hold; give its range, as in: {line}", term.place
             )
-        raise HamError(
+        return HamError(
             f"tiles take numbers, but this is {'NaN' if isinstance(value, float) else kind_of(value)}", term.place
         )
 

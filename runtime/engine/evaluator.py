@@ -11,9 +11,9 @@ from runtime.native import Reals, call, entry, inlined, reserve
 
 
 @entry
-def evaluate(engine: Engine, thread: int, at: int) -> int:
-    """Runs the code from `at`, which leaves its values at the bottom of the stack. Returns 0 or FAULT."""
-    code, stack, top = engine.graph.code, engine.stack, 0
+def evaluate(engine: Engine, thread: int, node: int) -> int:
+    """Runs the node's code, which leaves its values at the bottom of the stack. Returns 0 or FAULT."""
+    code, at, stack, top = engine.graph.code, engine.graph.nodes[node].code, engine.stack, 0
     while True:
         step = code[at]
         at += 1
@@ -30,7 +30,7 @@ def evaluate(engine: Engine, thread: int, at: int) -> int:
             else:
                 engine.stack_top = top
                 if engine.fatal or ask(engine, Request.EVALUATE, thread, at - 1) == FAULT:
-                    return FAULT
+                    return ask(engine, Request.TRACE_FAULT, thread, node)
             top += 1
         elif step.opcode <= op.LOAD:
             is_load = step.opcode == op.LOAD

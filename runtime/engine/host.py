@@ -11,7 +11,7 @@ import numpy as np
 from hamlang.errors import HamError
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
-from hamlang.machine.stacks import Stack, mapped, state_key, suspended
+from hamlang.machine.stacks import Stack, mapped, state_key, suspended, traced
 from hamlang.machine.terms import evaluate
 from hamlang.values import Value
 from runtime import limits
@@ -77,6 +77,12 @@ class Host(Complaints):
         except HamError as fault:
             raise fault.at(getattr(term, "place", None)) from None
 
+    def trace_fault(self, thread: int, node: int) -> int:
+        """Nodes share their code, so the fault that `evaluate` met does not know its stack yet."""
+        if isinstance(fault := self.callbacks.exception, HamError):
+            traced(fault, self.builder.events[node].stack)
+        return FAULT
+
     def output(self, thread: int, node: int) -> None:
         self.output_line(faults.text(self._node_values(node)))
 
@@ -99,14 +105,10 @@ class Host(Complaints):
         self.engine.options_shown = self.engine.numbering.options.count
 
     def pass_action(self, thread: int, node: int) -> None:
-        act, values, owned = (
-            self.builder.events[node].instruction,
-            self._node_values(node),
-            self._plain_thread(thread).owned,
-        )
-        assert isinstance(act, ins.Act)
-        faults.check_action(act, values, owned)
-        self.driver.command(owned[0], act.action, values)
+        event, values, owned = self.builder.events[node], self._node_values(node), self._plain_thread(thread).owned
+        assert isinstance(event.instruction, ins.Act)
+        faults.check_action(event, values, owned)
+        self.driver.command(owned[0], event.instruction.action, values)
 
     def fork_prospect(self, thread: int, node: int) -> int:
         return self._prospect(thread, self.builder.events[node].stack)

@@ -42,7 +42,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         return PROGRESS
     count, elements = node.alternatives, -1
     if not count:
-        if call(engine.evaluate, engine, thread, node.code) == FAULT:
+        if call(engine.evaluate, engine, thread, at) == FAULT:
             return FAULT
         elements = engine.stack[0].bits + 1
         count = heap.cells[elements - 1].bits

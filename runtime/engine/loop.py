@@ -155,7 +155,7 @@ def _commit(engine: Engine) -> int:
             if engine.needs_levels:
                 set_floor(engine, runner.thread, moments.TOP_LEVEL)
             if node.register:
-                if call(engine.evaluate, engine, runner.thread, node.code) == FAULT:
+                if call(engine.evaluate, engine, runner.thread, own.node) == FAULT:
                     return FAULT
                 own.edge = node.edges + 1
                 engine.registers[runner.thread, node.register] = engine.heap.cells[

@@ -24,6 +24,7 @@ class Request(IntEnum):
 
     EXPLORE = auto()
     EVALUATE = auto()
+    TRACE_FAULT = auto()
     OUTPUT = auto()
     MEET = auto()
     SHOW_OPTIONS = auto()

@@ -77,7 +77,7 @@ def _run(engine: Engine, thread: int) -> int:
         if option != NOBODY:
             _note_rule(engine, start, option, edge, own.situation, is_hop)
         return 0
-    if node.values and _evaluate(engine, thread, node.code) == FAULT:
+    if node.values and _evaluate(engine, thread, at) == FAULT:
         return FAULT
     if node.kind == g.ACT:
         engine.port.actions[own.effector] = node.number
@@ -94,13 +94,13 @@ def _run(engine: Engine, thread: int) -> int:
 
 
 @inlined
-def _evaluate(engine: Engine, thread: int, at: int) -> int:
+def _evaluate(engine: Engine, thread: int, node: int) -> int:
     """Spares the call for a lone constant, which is what most actions are given."""
-    code = engine.graph.code
+    code, at = engine.graph.code, engine.graph.nodes[node].code
     if code[at].opcode == op.CONSTANT and code[at + 1].opcode == op.STOP:
         engine.stack[0] = engine.graph.constants[code[at].operand]
         return 0
-    return call(engine.evaluate, engine, thread, at)
+    return call(engine.evaluate, engine, thread, node)
 
 
 @compiled

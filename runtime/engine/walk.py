@@ -35,7 +35,7 @@ def walk(engine: Engine, thread: int, edge: int) -> int:
             if _report(engine, thread, at) == FAULT:
                 return FAULT
             continue
-        if graph.code[node.code].opcode != op.STOP and call(engine.evaluate, engine, thread, node.code) == FAULT:
+        if graph.code[node.code].opcode != op.STOP and call(engine.evaluate, engine, thread, at) == FAULT:
             return FAULT
         if node.kind == g.TEST:
             outcome = int(is_true(engine.heap, engine.stack[0]))
@@ -91,7 +91,7 @@ def _report(engine: Engine, thread: int, at: int) -> int:
     ):
         add_to_view(engine, engine.memos[node.memo].part)
         return 0
-    if call(engine.evaluate, engine, thread, node.code) == FAULT:
+    if call(engine.evaluate, engine, thread, at) == FAULT:
         return FAULT
     if node.tilings < 0:
         engine.default[0], engine.has_default = engine.stack[0], True
