@@ -1,7 +1,7 @@
 """Where machine code is kept between runs.
 
 Numba's own cache misses a change in a function that is called from another file. So each function's code goes into a
-folder named after all the sources that it can reach.
+folder named after all the sources and constants that it can reach.
 """
 
 from __future__ import annotations
@@ -27,6 +27,8 @@ import numpy as np
 import platformdirs
 from filelock import FileLock
 
+from runtime.native.reach import frozen_into
+
 logger = logging.getLogger("hamrun.compile")
 
 UNUSED_DAYS = 30
@@ -39,7 +41,7 @@ _IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)|^import ([\w.]+)", re.M
 @contextmanager
 def cached_for(function: Callable[..., Any]) -> Iterator[None]:
     """Points numba at the function's folder, for one process at a time, and announces a compile."""
-    folder = _root() / f"{function.__module__}.{function.__name__}-{_fingerprint(function.__module__)}"
+    folder = _root() / f"{function.__module__}.{function.__name__}-{_fingerprint(function)}"
     folder.mkdir(exist_ok=True)
     folder.touch()
     if not any(folder.glob("*/*.nbc")):  # Before the lock: to wait for another process's compile takes as long.
@@ -77,11 +79,16 @@ def _root() -> Path:
     return root
 
 
+def _fingerprint(function: Callable[..., Any]) -> str:
+    modules, constants = frozen_into(function)
+    return _digest(function.__module__, frozenset(modules), constants)
+
+
 @cache
-def _fingerprint(module_name: str) -> str:
-    """A hash of the compiler's settings and of every module that this one draws on, in its package or in ours."""
-    packages = {module_name.partition(".")[0], "runtime", "hamlang"}
-    reached, pending = set(), [module_name]
+def _digest(module_name: str, modules: frozenset[str], constants: str) -> str:
+    """A hash of the compiler's settings, of these modules, and of all that they import from their packages or ours."""
+    packages = {name.partition(".")[0] for name in (*modules, "runtime", "hamlang")}
+    reached, pending = set(), list(modules)
     while pending:
         name = pending.pop()
         if name not in reached and name.partition(".")[0] in packages:
@@ -89,7 +96,7 @@ def _fingerprint(module_name: str) -> str:
             pending.extend(_imports(sys.modules[name]))
     home = sys.modules[module_name].__file__  # Numba compiles again for each place where a file is installed.
     digest = hashlib.sha256(
-        ascii((numba.__version__, np.__version__, sys.version, numba.config.BOUNDSCHECK, home)).encode()
+        ascii((numba.__version__, np.__version__, sys.version, numba.config.BOUNDSCHECK, home, constants)).encode()
     )
     for name in sorted(reached):
         digest.update(_source(sys.modules[name]).encode())
@@ -99,7 +106,8 @@ def _fingerprint(module_name: str) -> str:
 @cache
 def _source(module: ModuleType) -> str:
     """Read once: after an upgrade, a process that is still running must not file its old code under the new text."""
-    return Path(module.__file__ or "").read_text(encoding="utf-8")
+    path = getattr(module, "__file__", None)  # A namespace package has none.
+    return Path(path).read_text(encoding="utf-8", errors="replace") if path else ""
 
 
 def _imports(module: ModuleType) -> Iterator[str]:

@@ -68,3 +68,30 @@ def test_with_nowhere_to_keep_it_nothing_is_written_beside_the_code(start, tmp_p
     assert output == "1\n"
     assert "set NUMBA_CACHE_DIR" in errors
     assert sorted(path.name for path in tmp_path.rglob("*")) == sorted(["plugin", *FILES])
+
+
+@pytest.mark.parametrize(
+    ("use", "file", "old"),
+    [
+        ("from other.rules import rule\ndef answer(): return rule()", "rules.py", "return 1"),
+        ("import os, other.rules\ndef answer(): return other.rules.rule()", "rules.py", "return 1"),
+        (
+            "try:\n    from other.sizes import SIZE\nexcept ImportError: pass\ndef answer(): return SIZE",
+            "size.txt",
+            "1",
+        ),
+    ],
+    ids=["a function", "through its module", "a constant from a file"],
+)
+def test_a_change_in_another_package_compiles_anew(start, tmp_path, use, file, old):
+    other = tmp_path / "other"
+    other.mkdir()
+    (other / "rules.py").write_text("import numba\n@numba.njit\ndef rule(): return 1\n")
+    (other / "sizes.py").write_text("SIZE = int(open('other/size.txt').read())\n")
+    (other / "size.txt").write_text("1")
+    helper = use.replace("def ", "from runtime.native import compiled\n@compiled\ndef ")
+    (tmp_path / "plugin" / "helper.py").write_text(helper)
+    assert outcome(start()) == (1, True)
+    assert outcome(start()) == (1, False)
+    (other / file).write_text((other / file).read_text().replace(old, old.replace("1", "2")))
+    assert outcome(start()) == (2, True)
