@@ -79,7 +79,7 @@ class _Announcer(logging.Handler):
             click.echo(record.getMessage(), err=True)
         elif record.name == "hamrun.compile" and not self.compiling:
             self.compiling = True
-            click.echo("Compiling for this machine. This happens once; later runs start straight away.", err=True)
+            click.echo("Compiling the parts that have not been used on this machine yet. They are kept.", err=True)
 
 
 @contextmanager

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import ast
+import os
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -12,6 +15,7 @@ PATH = click.Path(path_type=Path, readable=False)  # the API reports a bad file,
 COUNT = click.IntRange(min=1)
 SEED = click.IntRange(min=0)
 WORDS = {"true": True, "false": False, "none": None}
+_JSON_STREAM = "hamrun.json_stream"
 
 
 def _overrides(_context: click.Context, _option: click.Parameter, assignments: tuple[str, ...]) -> dict[str, object]:
@@ -32,6 +36,18 @@ def _value(text: str) -> object:
         return WORDS.get(text.lower(), text)
 
 
+def _reserve_stdout(context: click.Context, _option: click.Parameter, as_json: bool) -> bool:
+    """Keeps standard output for the JSON. Whatever a domain prints goes to standard error."""
+    if as_json:
+        context.meta[_JSON_STREAM] = sys.stdout
+        if sys.stdout is sys.__stdout__ is not None:
+            # C code and child processes write to the descriptor, and may do so until the process ends.
+            context.meta[_JSON_STREAM] = context.with_resource(os.fdopen(os.dup(1), "w"))
+            os.dup2(2, 1)
+        context.with_resource(redirect_stdout(sys.stderr))
+    return as_json
+
+
 set_option = click.option(
     "--set",
     "overrides",
@@ -41,7 +57,9 @@ set_option = click.option(
     help="Override domain.OPTION, learner.OPTION or a const. May be repeated.",
 )
 learner_option = click.option("--learner", metavar="NAME", help="Use this learner in place of the program's.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_reserve_stdout, help="Print one JSON value and nothing else."
+)
 
 
 def episode_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -58,4 +76,4 @@ def episode_options(command: Callable[..., None]) -> Callable[..., None]:
 def echo_json(value: object) -> None:
     import json
 
-    click.echo(json.dumps(value, indent=2))
+    click.echo(json.dumps(value, indent=2), click.get_current_context().meta[_JSON_STREAM])
