@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import SequenceMatcher
+from pathlib import Path
 
 from hamlang import syntax
 from hamlang.errors import HamError, Place, Source
 from hamlang.values import Value, show
 from hamrun.record import Record
+from hamrun.reports.wording import listed
+from runtime.files.inventory import Inventory
 from runtime.setup import Setup
 
 LEARNING_ONLY = {
@@ -35,6 +39,29 @@ def _first_edit(old: list[str], source: Source) -> HamError:
     detail = "this line is new" if kind == "insert" else f"here it had `{old[old_line].strip()}`"
     place = Place(source, min(new_line + 1, len(source.lines)), 1)
     return HamError(f"cannot resume: the program has changed since the run began; {detail}", place)
+
+
+def with_same_files(record: Record, folder: Path | None) -> Record:
+    """To resume from a program in `folder`, all that the domain read must be the same there.
+
+    To resume from the run alone, only what it did not keep must.
+    """
+    known = record.inventory
+    if folder is None:
+        refuse_changes(known.changes(known.origin(), known.unkept) if known else [])
+        return record
+    moved = replace(known or Inventory(""), folder=str(folder.resolve()))
+    if changes := moved.changes(folder.resolve()):
+        is_whole = not moved.changes(folder.resolve(), moved.unkept)
+        refuse_changes(
+            changes, ". To go on with the run's own copies, name its folder in place of the program" * is_whole
+        )
+    return replace(record, inventory=moved)
+
+
+def refuse_changes(changes: list[str], advice: str = "") -> None:
+    if changes:
+        raise HamError(f"cannot resume: the domain's files are not as the run read them: {listed(changes)}{advice}")
 
 
 def require_same_settings(record: Record, setup: Setup, seed: int) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hamlang.errors import HamError, suggestion
 from hamrun.record import CurvePoint, Log
 from hamrun.statistics import mean_band
+from hamrun.truncation import truncated_share
 
 AXES = {"episodes": "episodes", "steps": "steps", "hours": "simulated hours"}
 POINTS = 50
@@ -26,6 +27,7 @@ class Curve:
     steps: list[int]
     returns: list[float]
     step_seconds: float | None = None
+    truncated: float = 0.0  # the share of the last point that truncated episodes make up
 
     def along(self, axis: str) -> Reals:
         if axis == "hours":
@@ -56,22 +58,29 @@ def require_clock(domain: str, step_seconds: float | None) -> None:
 
 
 def curve_of(log: Log, points: int, steps: int | None = None, step_seconds: float | None = None) -> Curve:
-    """Cuts the episodes, or else these `steps`, into equal stretches. Each gives the mean of those that end in it."""
+    """Cuts the episodes, or else these `steps`, into equal stretches. Each gives the mean of those that end in it.
+
+    The last also takes the episode that runs past its end, which is likely a long one.
+    """
     ends = np.concatenate([[0], np.cumsum(log["steps"])])
     total = steps or len(log)
     points = min(points, total)
     edges = np.array([-(-total * point // points) for point in range(1, points + 1)], int)
     counts = np.searchsorted(ends[1:], edges, side="right") if steps else edges
+    if steps:
+        counts[-1] = max(counts[-1], np.searchsorted(ends[:-1], steps))
     counts, first = np.unique(counts, return_index=True)  # a stretch in which none ended gives no point
     counts, first = counts[counts > 0], first[counts > 0]
     starts = np.concatenate([[0], counts[:-1]])[: len(counts)]
     returns = [float(log["reward"][start:end].mean()) for start, end in zip(starts, counts, strict=True)]
-    return Curve(counts.tolist(), (edges[first] if steps else ends[counts]).tolist(), returns, step_seconds)
+    totals, last = edges[first] if steps else ends[counts], log[starts[-1] : counts[-1]]
+    return Curve(counts.tolist(), totals.tolist(), returns, step_seconds, truncated_share(last))
 
 
 def frozen_curve(points: Sequence[CurvePoint], step_seconds: float | None = None) -> Curve:
     episodes, steps = [int(point.episode) for point in points], [int(point.step) for point in points]
-    return Curve(episodes, steps, [point.mean_return for point in points], step_seconds)
+    truncated = points[-1].truncated / points[-1].episodes
+    return Curve(episodes, steps, [point.mean_return for point in points], step_seconds, truncated)
 
 
 def band_of(label: str, curves: Sequence[Curve], axis: str) -> Band:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,8 +11,9 @@ import hamlang
 from hamrun.changes import require_transferable
 from hamrun.interrupts import StopRequest
 from hamrun.playing import open_player
-from hamrun.record import Record, count_endings
+from hamrun.record import Log, Record, count_endings
 from hamrun.storage.reader import as_record, is_program
+from hamrun.truncation import truncation_notes
 from runtime import plugins
 from runtime.setup import Budget, Setup, require_count, set_up
 from runtime.snapshot import Snapshot
@@ -50,9 +51,8 @@ def evaluate(
     else:
         setup = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides, UNTRAINED_OPTIONS)
         saved, notes = None, []
-    evaluation = play_frozen(setup, saved, seed, Budget(episodes), progress)
-    assert evaluation  # a budget of episodes alone always ends one
-    return replace(evaluation, notes=(*notes, *evaluation.notes))
+    log, played_notes = play_frozen(setup, saved, seed, Budget(episodes), progress)
+    return evaluation_of(log, [*notes, *played_notes])
 
 
 def frozen_setup(record: Record, overrides: Mapping[str, object] | None) -> tuple[Setup, list[str]]:
@@ -65,26 +65,19 @@ def untrained(setup: Setup) -> Setup:
     return replace(setup, learner=plugins.find("learner", UNTRAINED)(defaults=True))
 
 
-def before_and_after(record: Record, progress: bool = False) -> tuple[Evaluation | None, Evaluation | None]:
-    """A quick look at what training bought, on a small share of its steps. None where no episode ended in those."""
-    budget = Budget(EPISODES, steps=max(record.steps // 20, 2_000))
-    trained = record.set_up()
-    return (
-        play_frozen(untrained(trained), None, record.seed, budget, progress),
-        play_frozen(trained, record.snapshot, record.seed, budget, progress),
-    )
-
-
 def play_frozen(
     setup: Setup, saved: Snapshot | None, seed: int, budget: Budget, progress: bool, stop: StopRequest | None = None
-) -> Evaluation | None:
+) -> tuple[Log, list[str]]:
+    """The episodes that ended, and the session's notes."""
     with open_player(setup, seed, saved, frozen=True, stop=stop) as player:
         for _ in player.slices(budget, "evaluating" if progress else None):
             pass
-        log, notes = player.log(), player.session.notes()
+        log, notes = player.log(), player.notes()
     player.stop.honour()
-    if not len(log):
-        return None
+    return log, notes
+
+
+def evaluation_of(log: Log, notes: Iterable[str]) -> Evaluation:
     return Evaluation(
         episodes=len(log),
         mean_return=float(log["reward"].mean()),
@@ -92,5 +85,5 @@ def play_frozen(
         mean_steps=float(log["steps"].mean()),
         truncated=count_endings(log, "truncated"),
         returned=count_endings(log, "returned"),
-        notes=tuple(notes),
+        notes=(*notes, *truncation_notes(log)),
     )

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from hamlang.errors import HamError
 from hamrun.interrupts import StopRequest, handling_stop_signals
 from hamrun.record import LOG_ROW, Log
+from runtime.files.folder import Folder
 from runtime.setup import Budget, Setup
 from runtime.snapshot import Snapshot
 
@@ -34,8 +35,8 @@ class Interlude(Protocol):
 class Player:
     """Keeps the log and the time of a session, and stops it between slices when a signal asks."""
 
-    def __init__(self, session: Session, stop: StopRequest) -> None:
-        self.session, self.stop = session, stop
+    def __init__(self, session: Session, folder: Folder, stop: StopRequest) -> None:
+        self.session, self.folder, self.stop = session, folder, stop
         self.seconds = 0.0
         self.interlude: Interlude | None = None
         self._logs = [np.empty(0, LOG_ROW)]
@@ -45,6 +46,9 @@ class Player:
         self._take_log()
         self._logs = [np.concatenate(self._logs)]
         return self._logs[0]
+
+    def notes(self) -> list[str]:
+        return [*self.session.notes(), *self.folder.notes()]
 
     def slices(self, budget: Budget, progress: str | None = None) -> Iterator[Log]:
         """Yields the new episodes of each slice but the last. With a `progress` label, a terminal shows a bar."""
@@ -74,7 +78,8 @@ class Player:
         start, interlude = time.perf_counter(), self.interlude
         episodes = min(budget.episodes or interlude.due, interlude.due) if interlude else budget.episodes
         try:
-            reached = self.session.advance(episodes, budget.steps)
+            with self.folder:
+                reached = self.session.advance(episodes, budget.steps)
         finally:
             self.seconds += time.perf_counter() - start
         if reached and interlude and self.session.episodes >= interlude.due:
@@ -99,6 +104,11 @@ def open_player(
     from runtime.session import Session  # loads numba, which reading a run must not
 
     stop = stop or StopRequest()
-    session = Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=frozen)
-    with handling_stop_signals(stop), session:
-        yield Player(session, stop)
+    with setup.folder:
+        session = Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=frozen)
+    with handling_stop_signals(stop):
+        try:
+            yield Player(session, setup.folder, stop)
+        finally:
+            with setup.folder:
+                session.close()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
@@ -12,12 +14,15 @@ from hamlang.values import show
 from hamrun.curves import POINTS, Curve, band_of, curve_of, frozen_curve, require_axis, require_clock
 from hamrun.record import Record
 from hamrun.storage.reader import as_record
+from hamrun.truncation import MUCH
 from runtime.setup import require_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Subject = str | Path | Record
+
+logger = logging.getLogger("hamrun")
 
 
 def plot(
@@ -47,10 +52,16 @@ def plot(
         groups[repr((list(record.sources.values()), sorted(_traits(record).items())))].append(record)
     if not groups:
         raise HamError("there is no run to plot")
-    bands = [
-        band_of(label + f" ({len(group)} runs)" * (len(group) > 1), _curves(group, x, points, frozen), x)
-        for label, group in zip(_labels([group[0] for group in groups.values()]), groups.values(), strict=True)
-    ]
+    bands = []
+    for label, group in zip(_labels([group[0] for group in groups.values()]), groups.values(), strict=True):
+        curves = _curves(group, x, points, frozen)
+        bands.append(band_of(label + f" ({len(group)} runs)" * (len(group) > 1), curves, x))
+        if (share := fmean(curve.truncated for curve in curves)) >= MUCH:
+            logger.warning("%s: truncated episodes make up %.0f%% of the last point", label, 100 * share)
+        unfinished = max(1 - record.log["steps"].sum() / record.steps if record.steps else 0 for record in group)
+        if not frozen and unfinished > 1 / points:
+            message = "%s: %.0f%% of a run's steps are in no finished episode, so the curve leaves them out"
+            logger.warning(message, label, 100 * unfinished)
     drawn = figure.draw([("", bands)], x)
     if out is not None:
         figure.save(drawn, Path(out))

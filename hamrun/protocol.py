@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
-from hamrun.evaluation import play_frozen
+from hamrun.evaluation import evaluation_of, play_frozen
 from hamrun.interrupts import Interrupted, StopRequest
 from hamrun.record import CurvePoint, Record
+from hamrun.truncation import truncated_share
 from runtime.setup import Budget
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ class Evaluations:
 
     def __init__(self, start: Record, every: int) -> None:
         self.points = list(start.evaluations)
+        self.last_truncated = 0.0  # the latest one's truncated share
         self._start, self._setup, self._every = start, start.set_up(), every
         if reason := self._setup.environment.exclusive:
             advice = "train in stages with --resume, and run `hamrun eval` between them"
@@ -31,8 +33,8 @@ class Evaluations:
     def __call__(self, session: Session, stop: StopRequest) -> None:
         with suppress(Interrupted):  # Training shares the request, and stops in its turn.
             budget = Budget(self._start.evaluate_episodes)
-            found = play_frozen(self._setup, session.snapshot(), self._start.seed, budget, False, stop)
-            assert found  # a budget of episodes alone always ends one
+            log, notes = play_frozen(self._setup, session.snapshot(), self._start.seed, budget, False, stop)
+            found, self.last_truncated = evaluation_of(log, notes), truncated_share(log)
             measures = (found.episodes, found.mean_return, found.standard_error, found.mean_steps, found.truncated)
             self.points.append(CurvePoint(session.episodes, session.steps, *measures))
             self.due = (session.episodes // self._every + 1) * self._every

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 import hamlang
 from runtime.episodes import ENDINGS
+from runtime.files.inventory import Inventory
 from runtime.rules import Rule
 from runtime.setup import Budget, Settings, Setup, set_up
 from runtime.snapshot import Snapshot
@@ -51,6 +52,7 @@ class Record:
     evaluations: tuple[CurvePoint, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
     snapshot: Snapshot | None = field(default=None, repr=False)  # None until training has begun
+    inventory: Inventory | None = field(default=None, repr=False)  # the files that the domain has read
     env: object = field(default=None, repr=False)  # an environment from Python, which no run folder keeps
 
     @property
@@ -66,7 +68,8 @@ class Record:
         """The program as it was trained, but for what is given here."""
         saved = self.settings
         overrides = {**saved.overrides, **(overrides or {})}
-        return set_up(hamlang.parse(self.sources), learner or saved.learner, overrides, saved.options, self.env)
+        program = hamlang.parse(self.sources)
+        return set_up(program, learner or saved.learner, overrides, saved.options, self.env, self.inventory)
 
 
 def count_endings(log: Log, ending: str) -> int:

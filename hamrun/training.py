@@ -14,8 +14,8 @@ import numpy as np
 
 import hamlang
 from hamlang import syntax
-from hamlang.errors import HamError
-from hamrun.changes import require_same_settings, require_same_sources
+from hamlang.errors import HamError, Place
+from hamrun.changes import refuse_changes, require_same_settings, require_same_sources, with_same_files
 from hamrun.checking import as_warning
 from hamrun.playing import Player, open_player
 from hamrun.protocol import Evaluations
@@ -67,7 +67,8 @@ def train(
             setup = set_up(parsed, learner, overrides, env=env)
             sources = {name: source.text for name, source in parsed.sources.items()}
             start = Record(sources=sources, settings=setup.settings, seed=int(seed or 0), budget=budget or setup.budget)
-            start = _with_protocol(replace(start, env=env), evaluate_every, evaluate_episodes)
+            start = replace(start, env=env, inventory=setup.folder.inventory())
+            start = _with_protocol(start, evaluate_every, evaluate_episodes)
             writer = stack.enter_context(RunWriter.create(folder, start)) if folder else None
         elif folder is None or not (parsed or folder == path):
             raise HamError("to resume, give either a run folder, or a program with its run folder as `out`")
@@ -76,6 +77,7 @@ def train(
             start = replace(read_run(folder), env=env)
             if parsed:
                 require_same_sources(start, parsed)
+            start = with_same_files(start, path.parent if parsed else None)
             setup = start.set_up(overrides, learner)
             require_same_settings(start, setup, start.seed if seed is None else seed)
             start = _with_protocol(replace(start, budget=budget or start.budget), evaluate_every, evaluate_episodes)
@@ -108,11 +110,15 @@ def _with_protocol(start: Record, every: int | None, episodes: int | None) -> Re
 @contextmanager
 def _locating_in(program: syntax.Program) -> Iterator[None]:
     """Points a fault at the user's file, in place of the run's copy of it."""
+
+    def original(place: Place) -> Place:
+        return replace(place, source=program.sources.get(place.source.name, place.source))
+
     try:
         yield
     except HamError as fault:
-        if fault.place and (source := program.sources.get(fault.place.source.name)):
-            fault.place = replace(fault.place, source=source)
+        fault.place = fault.place and original(fault.place)
+        fault.calls = tuple((callee, caller, original(place)) for callee, caller, place in fault.calls)
         raise
 
 
@@ -121,6 +127,8 @@ def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bo
     player.interlude = evaluations = Evaluations(start, start.evaluate_every) if start.evaluate_every else None
 
     def checkpoint() -> Record:
+        if start.snapshot:  # A file that is read by its full path shows its change only now.
+            refuse_changes(player.folder.conflicts())
         record = replace(_so_far(player, start), evaluations=tuple(evaluations.points if evaluations else ()))
         if writer:
             writer.save(record)
@@ -153,6 +161,7 @@ def _so_far(player: Player, start: Record) -> Record:
         train_seconds=start.train_seconds + player.seconds,
         log=np.concatenate([start.log, player.log()]),
         rules=tuple(session.rules(start.rules)),
-        notes=tuple(session.notes()),
+        notes=tuple(player.notes()),
+        inventory=player.folder.inventory(),
         snapshot=session.snapshot(),
     )

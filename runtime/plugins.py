@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 from importlib.metadata import EntryPoint, distribution, entry_points
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from hamlang.errors import HamError, suggestion
 
@@ -20,6 +20,11 @@ def installed(kind: Kind) -> dict[str, EntryPoint]:
 def _built_in(kind: Kind) -> dict[str, EntryPoint]:
     """These go first: no package can take their names, and finding one reads no other package's files."""
     return {entry.name: entry for entry in distribution("hamrun").entry_points.select(group=f"hamrun.{kind}s")}
+
+
+def packages() -> set[str]:
+    """The top-level packages that hold plug-ins."""
+    return {entry.module.partition(".")[0] for kind in get_args(Kind) for entry in installed(kind).values()}
 
 
 def find(kind: Kind, name: str) -> type[Any]:

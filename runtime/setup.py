@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
@@ -19,15 +19,17 @@ from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
 from runtime import plugins
 from runtime.domains.contract import Environment
-from runtime.domains.foreign import importing_from
 from runtime.domains.python import Domain
-from runtime.domains.python.loading import load_domain
+from runtime.files.folder import Folder
+from runtime.files.libraries import OUR_PACKAGES
 from runtime.options import OptionError, Options
 
 if TYPE_CHECKING:
+    from runtime.files.inventory import Inventory
     from runtime.learners.contract import Learner
 
 DEFAULT_STEPS = 1_000_000
+_ENV_NEEDS_AN_ADAPTER = "with env=, the program must begin 'domain gymnasium()' or 'domain pettingzoo()'"
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Setup:
     learner: Learner
     settings: Settings
     budget: Budget
+    folder: Folder = field(default_factory=Folder)
 
 
 def set_up(
@@ -68,25 +71,28 @@ def set_up(
     overrides: Mapping[str, object] | None = None,
     defaults: Mapping[str, Value] | None = None,
     env: object = None,
+    trained: Inventory | None = None,
 ) -> Setup:
     """Builds the domain and the learner, and checks the program against them. A `CheckError` holds every fault.
 
     An option comes from `overrides`, or else the program, or else `defaults`, or else its constructor.
     A saved run passes its own options as `defaults`, so that it means the same after a constructor's have changed.
     `env` is a Gymnasium or PettingZoo environment, or a function that makes one, in place of what the program names.
+    A saved run also passes the files that it was `trained` with, for its domain to find again.
     """
     given = {key: as_value(key, value) for key, value in (overrides or {}).items()}
     builder = _Builder(program, given, defaults or {})
-    environment = builder.domain(env)
+    environment = builder.domain(env, trained)
     builder.defaults = {**getattr(environment, "learner_defaults", {}), **builder.defaults}
     learner = learner or (program.learner.name if program.learner else _default_learner(program, environment))
     built_learner = builder.learner(learner)
     checked = environment and builder.check(environment)
     if builder.faults:
-        raise CheckError(in_order(builder.faults))
+        with builder.folder:  # so that it hears of the failure
+            raise CheckError(in_order(builder.faults))
     assert environment and checked
     settings = Settings(program.domain.name, learner, given, builder.options)
-    return Setup(checked, environment, built_learner, settings, _budget(checked))
+    return Setup(checked, environment, built_learner, settings, _budget(checked), builder.folder)
 
 
 def as_value(key: str, value: object) -> Value:
@@ -116,6 +122,14 @@ def _default_learner(program: syntax.Program, environment: Environment | None) -
     return "hamq-int" if is_team and not any(map(neighbours_of, program.machines)) else "decomposed"
 
 
+def _may_have_files(line: syntax.Declaration) -> bool:
+    """Whether the domain runs any code but ours."""
+    if line.quoted:
+        return True
+    found = plugins.find("domain", line.name)
+    return hasattr(found, "source_option") or found.__module__.partition(".")[0] not in OUR_PACKAGES
+
+
 def _budget(checked: Checked) -> Budget:
     keywords = checked.program.budget.options if checked.program.budget else ()
     totals: dict[str, Any] = {keyword.name: hamlang.evaluate(keyword.value, checked.constants) for keyword in keywords}
@@ -129,26 +143,48 @@ class _Builder:
         self.program, self.overrides, self.defaults = program, overrides, defaults
         self.faults: list[HamError] = []
         self.options: dict[str, Value] = {}
+        self.folder = Folder()
         self.consts = self._const_overrides()
         self.constants: Mapping[str, Value] | None = None
         with self._noting():
             self.constants = hamlang.constants(program, self.consts)
 
-    def domain(self, env: object) -> Environment | None:
+    def domain(self, env: object, trained: Inventory | None) -> Environment | None:
         line = self.program.domain
-        with self._noting(line.place), importing_from(Path(line.place.source.name).parent, Path()):
-            environment: Environment | None = self._build("domain", line.name, *self._domain_maker(line, env), line)
+        with self._noting(line.place):
+            if env is None and _may_have_files(line):
+                self.folder = self._folder(line, trained)
+            with self.folder:
+                environment: Environment | None = self._build("domain", line.name, *self._domain_maker(line, env), line)
             with self._noting(self._place_of("domain", "max_steps", line)):
                 if environment:
                     require_count("max_steps", environment.max_steps)
             return environment
         return None
 
+    def _folder(self, line: syntax.Declaration, trained: Inventory | None) -> Folder:
+        from runtime.files.workspace import open_workspace
+
+        # Other options may read other files, which are no business of this run's.
+        options = sorted((key, value) for key, value in self.overrides.items() if not key.startswith("learner."))
+        identity = (*(source.text for source in self.program.sources.values()), repr(options))
+        main = Path(line.place.source.name)
+        return Folder(open_workspace(main.parent, line.name if line.quoted else main.name, trained, identity), trained)
+
+    def _domain_class(self, line: syntax.Declaration) -> Any:
+        if not line.quoted:
+            return plugins.find("domain", line.name)
+        from runtime.domains.python.loading import load_domain
+
+        if not self.folder.workspace:
+            raise HamError(_ENV_NEEDS_AN_ADAPTER)
+        return load_domain(self.program.sources[line.name], self.folder.workspace)
+
     def _domain_maker(self, line: syntax.Declaration, env: object) -> tuple[Callable[..., Any], Options]:
-        found: Any = load_domain(self.program.sources[line.name]) if line.quoted else plugins.find("domain", line.name)
+        found = self._domain_class(line)
         if env is not None:
             if not (replaced := getattr(found, "source_option", None)):
-                raise HamError("with env=, the program must begin 'domain gymnasium()' or 'domain pettingzoo()'")
+                raise HamError(_ENV_NEEDS_AN_ADAPTER)
             self.overrides[f"domain.{replaced}"] = None  # so that the saved run asks for env= again
             return partial(found, env), Options(found)
         if issubclass(found, Domain):

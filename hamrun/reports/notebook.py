@@ -75,9 +75,10 @@ def run_html(run: Run) -> str:
 
 
 def study_html(study: Study) -> str:
-    from hamrun.reports.study import failures_text, table
+    from hamrun.reports.study import failures_text, notes, table
 
-    return f"{_table(table(study))}<pre>{_text(failures_text(study))}</pre>{_picture(study.plot)}"
+    remarks = "\n".join([*notes(study), failures_text(study)])
+    return f"{_table(table(study))}<pre>{_text(remarks)}</pre>{_picture(study.plot)}"
 
 
 def framed(page: str) -> str:

@@ -11,6 +11,7 @@ from hamlang.values import show
 from hamrun.reports.wording import aligned, counted
 from hamrun.statistics import Interval
 from hamrun.studies.study import Study
+from hamrun.truncation import MUCH
 
 _INTERVALS = ("final", "final_iqm", "lead", "overall", "steps_to_threshold")
 
@@ -34,7 +35,7 @@ def summary_rows(study: Study) -> Iterator[dict[str, Any]]:
         for name in _INTERVALS:
             interval = getattr(summary, name)
             row |= {name + end: interval and getattr(interval, end[1:] or "value") for end in ("", "_low", "_high")}
-        yield row | {"reached": summary.reached}
+        yield row | {"reached": summary.reached, "truncated": summary.truncated}
 
 
 def table(study: Study) -> list[list[str]]:
@@ -52,7 +53,15 @@ def table(study: Study) -> list[list[str]]:
 
 def table_text(study: Study) -> str:
     legend = "Brackets hold 95% bootstrap intervals over seeds."
-    return "\n".join([*aligned(table(study)), "", legend]) if study.curves else "No run finished."
+    return "\n".join([*aligned(table(study)), "", legend, *notes(study)]) if study.curves else "No run finished."
+
+
+def notes(study: Study) -> list[str]:
+    return [
+        f"{each.arm}: episodes that reached the step limit make up {each.truncated:.0%} of the final mean."
+        for each in study.summaries
+        if each.truncated >= MUCH
+    ]
 
 
 def failures_text(study: Study) -> str:

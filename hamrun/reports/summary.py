@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from hamrun.evaluation import Evaluation
 from hamrun.record import count_endings
-from hamrun.reports.wording import counted
+from hamrun.reports.wording import counted, listed
 from hamrun.run import Run
 from hamrun.storage.manifest import EVALUATIONS
 
@@ -20,12 +20,15 @@ def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evalua
         f"{counted(run.episodes, 'episode')}, {counted(run.steps, 'step')} in {run.train_seconds:.2f} s{speed}"
     )
     folder = shlex.quote(str(run.path))
+    looks = dict(zip(("before", "after"), before_and_after or (), strict=False))
     rows = [
-        *zip(("return before", "return after"), map(_quick_look, before_and_after or ()), strict=False),
+        *((f"return {when}", _quick_look(look)) for when, look in looks.items()),
         *_endings(run.episodes, count_endings(run.log, "truncated"), count_endings(run.log, "returned")),
         *_evaluations(run),
         ("rules", f"{len(run.rules):,}"),
+        *_files(run),
         *(("note", note) for note in run.notes),
+        *(("note", f"{when}, {note}") for when, look in looks.items() if look for note in _news(look, run)),
         ("run folder", str(run.path)),
     ]
     commands = [f"eval {folder}", f"rules {folder}"] if before_and_after else [f"train {folder} --resume"]
@@ -47,12 +50,22 @@ def _evaluations(run: Run) -> list[tuple[str, str]]:
         return []
     last = run.evaluations[-1]
     latest = f"the last returned {last.mean_return:.5g}, after {counted(last.episode, 'episode')}"
-    return [("evaluations", f"{len(run.evaluations):,} in {EVALUATIONS}; {latest}")]
+    cut = f"; {last.truncated:,} of its {counted(last.episodes, 'episode')} truncated" if last.truncated else ""
+    return [("evaluations", f"{len(run.evaluations):,} in {EVALUATIONS}; {latest}{cut}")]
+
+
+def _files(run: Run) -> list[tuple[str, str]]:
+    kinds = [("files kept", list(run.inventory.kept)), ("not kept", run.inventory.unkept)] if run.inventory else []
+    return [(label, listed(names)) for label, names in kinds if names]
+
+
+def _news(evaluation: Evaluation, run: Run) -> list[str]:
+    return [note for note in evaluation.notes if note not in run.notes]
 
 
 def _quick_look(evaluation: Evaluation | None) -> str:
     if evaluation is None:
-        return "unknown: no episode ended in a short evaluation"
+        return "unknown: the episodes are too long for a quick look; use hamrun eval"
     return _mean_return(evaluation) + (f"; {evaluation.truncated:,} truncated" if evaluation.truncated else "")
 
 

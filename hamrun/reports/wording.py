@@ -1,10 +1,14 @@
 """Phrases that the reports share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def aligned(rows: list[list[str]], justify: Callable[[str, int], str] = str.ljust) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -59,9 +59,13 @@ class Manifest:
     files: dict[str, Seal]
     evaluate_every: int | None = None
     evaluate_episodes: int = EVALUATE_EPISODES
+    inventory: dict[str, Any] | None = None  # the files that the domain has read
+    kept: dict[str, str] = field(default_factory=dict)  # from the name of each that the run keeps to its copy here
 
     def encode(self) -> bytes:
         fields = {"format": FORMAT, **asdict(self)}
+        if self.inventory is None:
+            del fields["inventory"], fields["kept"]
         return json.dumps({**fields, "crc32": _checksum(fields)}, indent=2, default=_plain).encode() + b"\n"
 
 

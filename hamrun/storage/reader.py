@@ -26,6 +26,7 @@ from hamrun.storage.manifest import (
     checkpoint_folder,
     read_manifest,
 )
+from runtime.files.inventory import Inventory
 from runtime.snapshot import Snapshot, damaged
 
 T = TypeVar("T")
@@ -72,6 +73,7 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
 
     learned = checkpoint_folder(manifest.checkpoint)
     begun = manifest.checkpoint > 0
+    kept = {name: read(copy, bytes) for name, copy in manifest.kept.items()}
     return Record(
         sources={name: read(copy, bytes.decode) for name, copy in manifest.sources.items()},
         settings=manifest.settings,
@@ -85,6 +87,7 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         rules=read(f"{learned}/{RULES}", decode_rules) if begun else (),
         evaluations=read(EVALUATIONS, decode_evaluations) if EVALUATIONS in manifest.files else (),
         notes=tuple(manifest.notes),
+        inventory=Inventory.from_json(manifest.inventory, kept) if manifest.inventory else None,
         snapshot=Snapshot(
             arrays=read(f"{learned}/{VALUES}", lambda data: dict(np.load(io.BytesIO(data), allow_pickle=False))),
             tables=read(f"{learned}/{TABLES}", lambda data: {**json.loads(data)}),

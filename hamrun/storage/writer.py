@@ -88,7 +88,7 @@ class RunWriter:
             return
         self.stage(record.log[self._episodes :])
         old, folder, number = self.manifest, self.folder, self.manifest.checkpoint + 1
-        files = {copy: old.files[copy] for copy in old.sources.values()}
+        files = {copy: old.files[copy] for copy in (*old.sources.values(), *old.kept.values())}
         additions: dict[str, bytes | bytearray] = {LOG: self._staged_rows}
         if record.evaluations:
             additions[EVALUATIONS] = encode_evaluations(record.evaluations)[old.files.get(EVALUATIONS, Seal()).size :]
@@ -96,7 +96,8 @@ class RunWriter:
         with _writing(folder):
             try:
                 files |= _write_learned(folder, checkpoint_folder(number), record.snapshot, record.rules)
-                new = _describe(record, old.sources, number, files)
+                kept = _write_kept(folder, record, old.kept, files)
+                new = _describe(record, old.sources, kept, number, files)
                 _write(folder / NEXT_MANIFEST, new.encode())
                 for name, rows in additions.items():
                     with _durable(folder / name, "ab") as file:
@@ -124,7 +125,27 @@ def _write_learned(folder: Path, checkpoint: str, snapshot: Snapshot, rules: Ite
     }
 
 
-def _describe(record: Record, copies: dict[str, str], checkpoint: int, files: dict[str, Seal]) -> Manifest:
+def _write_kept(folder: Path, record: Record, earlier: dict[str, str], files: dict[str, Seal]) -> dict[str, str]:
+    """Copies the domain's files that have no copy yet, and adds their seals to `files`."""
+    copies, taken = dict(earlier), set(map(str.casefold, files))
+    for name, content in record.inventory.kept.items() if record.inventory else ():
+        if name not in copies:
+            copies[name] = _claim_copy("/".join(part for part in name.split("/") if part != ".."), taken)
+            files[copies[name]] = _write(folder / copies[name], content)
+    return copies
+
+
+def _claim_copy(name: str, taken: set[str]) -> str:
+    """A path that differs from the others on every file system."""
+    while (copy := f"{SOURCES}/{name}").casefold() in taken:
+        name = f"{len(taken)}-{name}"
+    taken.add(copy.casefold())
+    return copy
+
+
+def _describe(
+    record: Record, copies: dict[str, str], kept: dict[str, str], checkpoint: int, files: dict[str, Seal]
+) -> Manifest:
     return Manifest(
         versions={"python": platform.python_version()} | versions(),
         sources=copies,
@@ -139,20 +160,20 @@ def _describe(record: Record, copies: dict[str, str], checkpoint: int, files: di
         files=files,
         evaluate_every=record.evaluate_every,
         evaluate_episodes=record.evaluate_episodes,
+        inventory=record.inventory.as_json() if record.inventory else None,
+        kept=kept,
     )
 
 
 def _begin(folder: Path, record: Record) -> Manifest:
     """Writes the run as it is before its first step."""
-    copies: dict[str, str] = {}
-    for name in record.sources:
-        copy = f"{SOURCES}/{PurePosixPath(name).name}"  # flat, because a name may lead out of the folder
-        while copy.casefold() in map(str.casefold, copies.values()):
-            copy = f"{SOURCES}/{len(copies)}-{PurePosixPath(copy).name}"
-        copies[name] = copy
+    taken: set[str] = set()
+    # Flat, because a name may lead out of the folder.
+    copies = {name: _claim_copy(PurePosixPath(name).name, taken) for name in record.sources}
     contents = {copies[name]: text.encode() for name, text in record.sources.items()} | {LOG: LOG_HEADER}
     files = {name: _write(folder / name, data) for name, data in contents.items()}
-    manifest = replace(_describe(record, copies, 0, files), episodes=0, steps=0, train_seconds=0.0)
+    kept = _write_kept(folder, record, {}, files)
+    manifest = replace(_describe(record, copies, kept, 0, files), episodes=0, steps=0, train_seconds=0.0)
     _write(folder / NEXT_MANIFEST, manifest.encode())
     (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
     return manifest
@@ -200,7 +221,7 @@ def _writing(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _durable(path: Path, mode: str = "wb") -> Iterator[BinaryIO]:
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     file: Any
     with path.open(mode) as file:
         yield file

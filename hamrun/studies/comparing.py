@@ -16,10 +16,11 @@ from hamlang.errors import HamError
 from hamrun.curves import Curve
 from hamrun.interrupts import Interrupted, handling_stop_signals
 from hamrun.studies import folder as results
+from hamrun.studies.cluster import on_cluster
 from hamrun.studies.experiment import read_experiment
 from hamrun.studies.study import Failure, Study
-from hamrun.studies.trial import Outcome, Trial, compile_for
-from hamrun.studies.workers import on_cluster, on_this_machine
+from hamrun.studies.trial import Result, Trial, compile_for
+from hamrun.studies.workers import on_this_machine
 from runtime.setup import require_count
 
 STUDIES = Path("studies")
@@ -70,7 +71,7 @@ def compare(
 
 def _run(
     trials: Sequence[Trial], folder: Path, jobs: int | None, scheduler: str | None, progress: bool
-) -> dict[str, Outcome]:
+) -> dict[str, Curve | str]:
     if scheduler:
         work = on_cluster(trials, scheduler)
     else:
@@ -78,16 +79,16 @@ def _run(
         for recipe in recipes.values():
             compile_for(recipe)
         work = on_this_machine(trials, jobs or cpu_count())
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, Curve | str] = {}
     bar = tqdm(desc="comparing", total=len(trials), unit=" runs", leave=False, disable=None if progress else True)
     try:
         with handling_stop_signals(_interrupt), closing(work), bar:
             for trial, outcome in work:
-                if isinstance(outcome, Curve):
+                if isinstance(outcome, Result):
                     results.keep(folder, trial, outcome)
-                outcomes[trial.name] = outcome
+                outcomes[trial.name] = outcome.curve if isinstance(outcome, Result) else outcome
                 bar.update()
-    except Interrupted:
+    except (Interrupted, HamError):
         logger.warning("Stopped with %s runs to go. The same command goes on from here.", len(trials) - len(outcomes))
         raise
     return outcomes

@@ -17,6 +17,8 @@ from hamlang.errors import CheckError, HamError, suggestion
 from hamlang.values import Value, show
 from hamrun.curves import POINTS, require_axis, require_clock
 from hamrun.record import EVALUATE_EPISODES, versions
+from hamrun.studies.code import Code
+from hamrun.studies.registration import registration_of
 from hamrun.studies.trial import Recipe
 from runtime.setup import Budget, as_value, require_count, set_up
 
@@ -84,7 +86,7 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.faults: dict[str, HamError] = {}  # by their text, so that a sweep says each once
-        self.curves = 0
+        self.curves, self.code = 0, Code()
 
     def experiment(self, table: dict[str, Any]) -> Experiment:
         top, seeds, arms = self._sound(table, _TOP), tuple[int, ...](), []
@@ -155,6 +157,7 @@ class _Reader:
         if table.get("x") == "hours":
             require_clock(setup.settings.domain, setup.environment.step_seconds)
         budget = Budget(**_totals(table)) if _totals(table) else setup.budget
+        registration, inventory = registration_of(setup.settings), setup.folder.inventory()
         return Recipe(
             sources={name: source.text for name, source in parsed.sources.items()},
             settings=setup.settings,
@@ -163,7 +166,10 @@ class _Reader:
             evaluate_every=table.get("evaluate_every"),
             evaluate_episodes=table.get("evaluate_episodes", EVALUATE_EPISODES),
             versions=versions(),
-            folder=str(path.parent.resolve()),
+            code=self.code.of(setup, registration.module if registration else None),
+            registration=registration,
+            inventory=inventory,
+            place=Path(program).parent.as_posix() if inventory else None,
         )
 
     def _panel(self, table: object, where: str, known: list[str]) -> tuple[str, tuple[str, ...]]:

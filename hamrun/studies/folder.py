@@ -11,7 +11,8 @@ from filelock import FileLock, Timeout
 
 from hamlang.errors import HamError
 from hamrun.curves import Curve
-from hamrun.studies.trial import Trial
+from hamrun.studies.trial import Result, Trial
+from runtime.files.inventory import Inventory, under
 
 MARK = ".hamrun-study"
 RESULTS = "results"
@@ -34,15 +35,23 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def recall(folder: Path, trial: Trial) -> Curve | None:
-    """A result that a kill cut short is no JSON, and counts as missing."""
+    """A result that a kill cut short is no JSON, and counts as missing. So does one whose files have changed."""
     try:
-        return Curve(**json.loads(_path(folder, trial).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+        fields = json.loads(_path(folder, trial).read_bytes())
+        read = fields.pop("inventory")
+        curve, read = Curve(**fields), read and Inventory.from_json(read, kept={})
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
         return None
+    if read and trial.recipe.inventory:
+        home = trial.recipe.inventory.origin()
+        if read.changes(home) or (read.working and under(home, read.working) != Path.cwd()):
+            return None
+    return curve
 
 
-def keep(folder: Path, trial: Trial, curve: Curve) -> None:
-    _path(folder, trial).write_text(json.dumps(vars(curve)), encoding="utf-8")
+def keep(folder: Path, trial: Trial, result: Result) -> None:
+    fields = {**vars(result.curve), "inventory": result.inventory and result.inventory.as_json()}
+    _path(folder, trial).write_text(json.dumps(fields), encoding="utf-8")
 
 
 def _path(folder: Path, trial: Trial) -> Path:

@@ -37,6 +37,7 @@ class Summary:
     final_iqm: Interval
     lead: Interval | None  # of `final`, over the next arm
     overall: Interval  # the mean of all their points
+    truncated: float  # the share of `final` that truncated episodes make up, as a mean over the seeds
     reached: int | None  # how many reached the threshold, if there is one
     steps_to_threshold: Interval | None  # among those
 
@@ -97,6 +98,7 @@ class Study:
             final_iqm=statistics.interquartile_mean(finals),
             lead=statistics.lead(finals, self._finals(following)) if following else None,
             overall=statistics.mean([fmean(curve.returns) for curve in curves]),
+            truncated=fmean(curve.truncated for curve in curves),
             reached=None if threshold is None else len(steps),
             steps_to_threshold=statistics.mean(steps) if steps else None,
         )

@@ -1,4 +1,4 @@
-"""One run of a study. It carries its program's text, so a worker needs none of the user's files."""
+"""One run of a study. It carries its program and its domain's files, so a worker needs no disk in common."""
 
 from __future__ import annotations
 
@@ -7,24 +7,36 @@ import json
 import threading
 import traceback
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import asdict, dataclass
-from functools import cached_property
-from pathlib import Path
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
 
 from hamlang.errors import HamError
 from hamrun.curves import Curve, curve_of, frozen_curve
-from hamrun.playing import open_player
+from hamrun.playing import Player, open_player
 from hamrun.protocol import Evaluations
-from hamrun.record import Record, versions
-from runtime.domains.foreign import importing_from
-from runtime.setup import Budget, Settings
-
-Outcome = Curve | str
-"""Or else why the run failed."""
+from hamrun.record import LOG_ROW, Log, Record, versions
+from hamrun.reports.wording import listed
+from hamrun.studies.code import Code
+from hamrun.studies.registration import Registration
+from runtime.episodes import TRUNCATED
+from runtime.files.inventory import Inventory
+from runtime.setup import Budget, Settings, Setup
 
 _ONE_AT_A_TIME = threading.Lock()
-"""A cluster's worker may have threads. They would gain nothing, and setting a run up changes `sys.path`."""
+"""A cluster's worker may have threads. They would gain nothing, and would share a domain's modules."""
+
+
+@dataclass(frozen=True)
+class Result:
+    curve: Curve
+    inventory: Inventory | None  # Which files a domain reads is known only once it has run.
+
+
+Outcome = Result | str
+"""Or else why the run failed."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +50,17 @@ class Recipe:
     evaluate_every: int | None
     evaluate_episodes: int
     versions: Mapping[str, str]
-    folder: str  # the program's, for the modules that a Python domain imports
+    code: dict[str, str]  # a digest of each package
+    registration: Registration | None
+    inventory: Inventory | None  # what setting the domain up has read
+    place: str | None  # of a domain that may have files: the program's folder, from the experiment's
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self) | {"folder": None}, sort_keys=True).encode()).hexdigest()[:20]
+        """It leaves out the domain's files, which each result lists for itself."""
+        fields = asdict(replace(self, registration=None, inventory=None))
+        fields["registration"] = self.registration and self.registration.fingerprint
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:20]
 
     def start(self, seed: int) -> Record:
         return Record(
@@ -52,6 +70,7 @@ class Recipe:
             budget=self.budget,
             evaluate_every=self.evaluate_every,
             evaluate_episodes=self.evaluate_episodes,
+            inventory=self.inventory,
         )
 
 
@@ -67,31 +86,56 @@ class Trial:
 
 def compile_for(recipe: Recipe) -> None:
     """Fills the cache of machine code. A fault is left for the runs to report."""
-    with (
-        suppress(HamError),
-        importing_from(Path(recipe.folder)),
-        open_player(recipe.start(0).set_up(), 0, None, frozen=False),
-    ):
+    with suppress(HamError), open_player(recipe.start(0).set_up(), 0, None, frozen=False):
         pass
+
+
+def packed(recipe: Recipe) -> Recipe:
+    """For another machine: also with the files that the domain reads when it begins an episode."""
+    if not recipe.inventory:
+        return recipe
+    from runtime.domains.driver import Driver  # loads numba
+    from runtime.native.random import Stream
+
+    setup = recipe.start(0).set_up()
+    with suppress(HamError), setup.folder, closing((driver := Driver(setup.environment, Stream())).kernel):
+        driver.reset()
+    return replace(recipe, inventory=setup.folder.inventory())
 
 
 def attempt(trial: Trial) -> Outcome:
     try:
-        with _ONE_AT_A_TIME, importing_from(Path(trial.recipe.folder)):
+        with _ONE_AT_A_TIME:
             return _learn(trial.recipe, trial.seed)
     except HamError as fault:
-        return str(fault)
+        return "\n".join([str(fault), *getattr(fault, "__notes__", ())])
     except (Exception, SystemExit) as error:
         return traceback.format_exception_only(error)[-1].strip()
 
 
-def _learn(recipe: Recipe, seed: int) -> Curve:
+def _learn(recipe: Recipe, seed: int) -> Result:
     for name, wanted in recipe.versions.items():
         if versions()[name] != wanted:
             raise HamError(f"the worker has {name} {versions()[name]}, but the study was started with {wanted}")
+    _require_code(tuple(recipe.code.items()))
+    if recipe.registration:
+        recipe.registration.install()
     start = recipe.start(seed)
     setup = start.set_up()
-    with open_player(setup, seed, None, frozen=False) as player:
+    curve = _curve(recipe, start, setup)
+    if changes := setup.folder.conflicts():
+        raise HamError(f"{listed(changes)} since the study began")
+    read = setup.folder.inventory()
+    return Result(curve, read and Inventory.from_json(read.as_json(), kept={}))
+
+
+@cache
+def _require_code(digests: tuple[tuple[str, str], ...]) -> None:
+    Code().require(dict(digests))
+
+
+def _curve(recipe: Recipe, start: Record, setup: Setup) -> Curve:
+    with open_player(setup, start.seed, None, frozen=False) as player:
         player.interlude = evaluations = Evaluations(start, start.evaluate_every) if start.evaluate_every else None
         if evaluations:
             evaluations.due = 0  # The curve begins with nothing learned.
@@ -103,11 +147,24 @@ def _learn(recipe: Recipe, seed: int) -> Curve:
             and evaluations.points[-1].episode < player.session.episodes
         ):
             evaluations(player.session, player.stop)
-        log, steps = player.log(), int(player.session.steps)
+        steps = int(player.session.steps)
+        log = player.log() if evaluations else _with_last_episode(player)
     player.stop.honour()
     if evaluations:
-        return frozen_curve(evaluations.points, setup.environment.step_seconds)
+        curve = frozen_curve(evaluations.points, setup.environment.step_seconds)
+        return replace(curve, truncated=evaluations.last_truncated)
     if not len(log):
         raise HamError(f"no episode ended in {steps:,} steps, so there is no curve")
     by_steps = steps if steps == recipe.budget.steps else None
     return curve_of(log, recipe.points, by_steps, setup.environment.step_seconds)
+
+
+def _with_last_episode(player: Player) -> Log:
+    """A total of steps most likely cuts off a long episode, so that one is played on, for up to as many steps again."""
+    session, log = player.session, player.log()
+    if not (len(log) and session.unfinished[0]):
+        return log
+    for _ in player.slices(Budget(session.episodes + 1, 2 * session.steps)):
+        pass
+    steps, reward = session.unfinished
+    return np.append(log, np.array((steps, reward, TRUNCATED), LOG_ROW)) if steps else player.log()

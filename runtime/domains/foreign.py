@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import linecache
-import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -85,15 +84,3 @@ def needing_extra(extra: str, *packages: str) -> Iterator[None]:
         if (package := str(error.name).partition(".")[0]) not in packages:
             raise
         raise HamError(f"this needs the package {package}: pip install 'hamrun[{extra}]'") from None
-
-
-@contextmanager
-def importing_from(*folders: Path) -> Iterator[None]:
-    """Lets modules in these folders be imported, unless an installed one has the same name."""
-    added = [str(folder.resolve()) for folder in folders]
-    sys.path += added
-    try:
-        yield
-    finally:
-        for folder in added:
-            del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]

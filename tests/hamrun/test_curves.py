@@ -16,6 +16,7 @@ def test_points_average_the_episodes_that_end_in_their_stretch():
     assert curve_of(LOG, 2) == Curve([2, 4], [5, 18], [2.0, 7.0])
     assert curve_of(LOG, 50) == Curve([1, 2, 3, 4], [2, 5, 17, 18], [1.0, 3.0, 5.0, 9.0])
     assert curve_of(LOG, 4, steps=20) == Curve([2, 4], [5, 20], [2.0, 7.0])
+    assert curve_of(LOG, 2, steps=10) == Curve([2, 3], [5, 10], [2.0, 5.0])  # The third runs past the end.
 
 
 def test_a_band_covers_what_all_its_curves_do():

@@ -2,34 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
-import linecache
-import sys
 from inspect import isabstract
-from pathlib import Path
 from types import ModuleType
 
 from hamlang.errors import HamError, Place, Source
 from runtime.domains.foreign import DomainError, blaming
 from runtime.domains.python import Domain
+from runtime.files.workspace import Workspace
 
 
-def load_domain(source: Source) -> type[Domain]:
-    """The text may be a run's copy of a file. If the file itself was executed earlier, its `__file__` still serves."""
-    name, path = f"_hamrun_domain_{hashlib.sha256(source.text.encode()).hexdigest()[:16]}", Path(source.name).resolve()
-    if name not in sys.modules or (path.exists() and sys.modules[name].__file__ != str(path)):
-        module = sys.modules[name] = ModuleType(name)  # Dataclasses and annotations look their module up there.
-        module.__file__ = str(path)
-        try:
-            _execute(source, module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return _the_domain(sys.modules[name], source.name)
-
-
-def _execute(source: Source, module: ModuleType) -> None:
-    linecache.cache[source.name] = (len(source.text), None, source.text.splitlines(keepends=True), source.name)
+def load_domain(source: Source, workspace: Workspace) -> type[Domain]:
     try:
         code = compile(source.text, source.name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
@@ -38,7 +20,8 @@ def _execute(source: Source, module: ModuleType) -> None:
         fault.origin = Place(source, line, getattr(error, "offset", None) or 1)
         raise fault from None
     with blaming(source.name):
-        exec(code, vars(module))
+        module = workspace.domain_module(source, code)
+    return _the_domain(module, source.name)
 
 
 def _the_domain(module: ModuleType, name: str) -> type[Domain]:

@@ -3,18 +3,17 @@
 import itertools
 import math
 import random
+import runpy
 from dataclasses import replace
 
 import pytest
 
-import hamlang
 import hamrun
 from keepaway import Keepaway
 from runtime.domains.gather import Gather
 from runtime.domains.gymnasium import Gymnasium
 from runtime.domains.pettingzoo import PettingZoo
 from runtime.domains.python.environment import PythonEnvironment
-from runtime.domains.python.loading import load_domain
 from runtime.domains.taxi import Taxi
 
 
@@ -43,7 +42,7 @@ class TestPettingZoo(hamrun.DomainTests):
 
 
 class TestLift(hamrun.DomainTests):
-    domain = load_domain(hamlang.load(hamrun.shipped_programs()["lift"]).sources["lift.py"])
+    domain = runpy.run_path(hamrun.shipped_programs()["lift"].with_suffix(".py"))["Lift"]
 
 
 class Walk(hamrun.Domain):

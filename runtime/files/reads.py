@@ -1,0 +1,145 @@
+"""Noting the files that a domain opens, through Python's audit events. A library that opens one in C is not seen."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import posixpath
+import sys
+import time
+from contextlib import suppress
+from functools import cache
+from importlib.util import source_from_cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from runtime.files.inventory import KEPT_BYTES, File, Inventory, Stamp, fingerprint, listing, stamp
+from runtime.files.libraries import is_installed
+
+_OPENS, _LISTS = {"open", "sqlite3.connect"}, {"os.listdir", "os.scandir"}
+_SPAWNS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"}
+_EVENTS = _OPENS | _LISTS | _SPAWNS
+_CLOCK_TICK_NS = 10_000_000  # A file's times may lag the clock by this much.
+
+_GO_BETWEENS = ("pathlib", "tokenize", "contextlib", "glob")
+_BYSTANDERS = ("linecache", "numba", "runtime.native", "runtime.files.inventory", __name__)
+"""What these modules open is for tracebacks, the compiler or ourselves."""
+
+listening: list[Reads] = []
+"""The last of these gets the events."""
+
+
+class Reads:
+    """Files under `homes` are kept. Others near the program are fingerprinted, and the rest are no concern of ours."""
+
+    def __init__(self, folder: Path, origin: Path, working: Path, homes: list[Path]) -> None:
+        """`origin` is the folder that `folder` stands for, which differs in a replica."""
+        _install_hook()
+        self._folder, self._origin, self._working, self._homes = folder, origin, working, homes
+        self._near = [each for each in (folder.parent, working, origin.parent) if each != each.parent]
+        self._files: dict[str, File] = {}
+        self._stamps: dict[str, Stamp | None] = {}  # by path, of the files read
+        self._ignored: set[str] = set()  # paths of no concern, and of the domain's own output
+        self._listed: set[str] = set()
+        self._listings: dict[str, list[str]] = {}
+        self._room = KEPT_BYTES
+        self.uses_working_folder = False
+        self.changed: set[str] = set()  # names of files that were edited between two reads
+        self.written: set[Path] = set()
+        self.first_spawn: int | None = None
+
+    def inventory(self) -> Inventory:
+        working = self._name(self._working) if self.uses_working_folder else None
+        return Inventory(str(self._origin), working, dict(self._files), dict(self._listings))
+
+    def are_current(self) -> bool:
+        """Whether the domain would read the same again."""
+        same_files = all(stamp(path) == old for path, old in self._stamps.items())
+        return same_files and not self.inventory().changed_listings(self._folder)
+
+    def note(self, event: str, arguments: tuple[Any, ...], caller: str) -> None:
+        if event in _SPAWNS:
+            self.first_spawn = self.first_spawn or time.time_ns() - _CLOCK_TICK_NS
+            return
+        if isinstance(arguments[0], int) or caller.startswith(_BYSTANDERS):
+            return
+        given, importing = os.fsdecode(arguments[0] or "."), caller.startswith(("importlib", "_frozen_importlib"))
+        if event in _LISTS:
+            if not importing:
+                self._listed.add(os.path.abspath(given))
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT):
+            self._write(os.path.abspath(given))
+        elif given.endswith(".pyc"):
+            with suppress(ValueError):
+                self.read(source_from_cache(given))
+        else:
+            self.read(given)
+
+    def read(self, given: str) -> None:
+        path = os.path.abspath(given)
+        if path in self._ignored:
+            return
+        if path not in self._stamps:
+            self._first_read(path)
+        elif stamp(path) != self._stamps[path]:
+            name = self._name(Path(path))
+            if name not in self.changed and not self._is_output(path) and fingerprint(Path(path)) != self._files[name]:
+                self.changed.add(name)
+        self.uses_working_folder |= path in self._stamps and not os.path.isabs(given)
+
+    def _write(self, path: str) -> None:
+        if path not in self._ignored:
+            self._ignored.add(path)
+            if Path(path).is_relative_to(self._folder) or Path(path).is_relative_to(self._working):
+                self.written.add(Path(path))
+
+    def _first_read(self, given: str) -> None:
+        path, before = Path(given), stamp(given)
+        if not path.is_file():
+            return
+        home = next((each for each in self._homes if path.is_relative_to(each)), None)
+        base = home or next((each for each in self._near if path.is_relative_to(each)), None)
+        hidden = base is not None and any(part.startswith(".") for part in path.relative_to(base).parts)
+        is_library = is_installed(path) and not (home and is_installed(home))
+        if base is None or is_library or (hidden and not home) or self._is_output(given):
+            self._ignored.add(given)
+            return
+        name = self._name(path)
+        if home and not hidden and name not in self._files and path.stat().st_size <= self._room:
+            content = path.read_bytes()
+            self._files[name] = File(len(content), hashlib.sha256(content).hexdigest(), content)
+            self._room -= len(content)
+        elif not (file := fingerprint(path)):
+            return
+        elif self._files.setdefault(name, file) != file:  # both a replica's copy and its changed original
+            self.changed.add(name)
+        self._stamps[given] = before
+        # Of a folder that it lists, a domain is taken to want the files of the kind that it goes on to read.
+        pattern = posixpath.join(posixpath.dirname(name), f"*{path.suffix}")
+        if str(path.parent) in self._listed and path.suffix != ".py" and pattern not in self._listings:
+            self._listings[pattern] = listing(self._folder, pattern)
+
+    def _is_output(self, path: str) -> bool:
+        """Whether a program that the domain started may have written it, as an outside simulator does."""
+        return self.first_spawn is not None and os.stat(path).st_mtime_ns > self.first_spawn
+
+    def _name(self, path: Path) -> str:
+        """A replica's paths lead either to its copies or, through links, to the originals."""
+        names = (Path(os.path.relpath(path, each)).as_posix() for each in (self._folder, self._origin))
+        return min(names, key=lambda name: name.count("../"))
+
+
+@cache
+def _install_hook() -> None:
+    """A hook cannot be removed, so a process that runs only built-in domains never gets one."""
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if listening and event in _EVENTS:
+        frame: FrameType | None = sys._getframe().f_back
+        while frame and str(frame.f_globals.get("__name__")).startswith(_GO_BETWEENS):
+            frame = frame.f_back
+        with suppress(OSError, ValueError, TypeError):  # What is wrong with the call is for the call to report.
+            listening[-1].note(event, arguments, str(frame.f_globals.get("__name__")) if frame else "")

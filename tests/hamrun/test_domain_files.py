@@ -1,0 +1,193 @@
+"""A domain's own modules and data files: which it gets, and what a run keeps of them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import hamrun
+from runtime.files import inventory, reads
+from tests.paid_problems import PAID_ENVIRONMENT, paid_domain, write_files
+
+BESIDE = "Path(__file__).with_name"
+PAYS = {
+    "a file beside it": f"float({BESIDE}('pay.txt').read_text())",
+    "a file, through NumPy": "float(__import__('numpy').loadtxt(Path(__file__).parent / 'data/pay.csv'))",
+    "a module": "__import__('params').PAY",
+    "a package": "__import__('importlib').import_module('rates.table').PAY",
+    "a module that reads a file": "__import__('reader').PAY",
+    "a module on its own path": "sys.path.insert(0, str(Path(__file__).parent / 'lib')) or __import__('extra').PAY",
+    "a file after changing folder": "os.chdir(Path(__file__).parent) or float(open('pay.txt').read())",
+}
+
+
+def project(folder, pay, expression, when="import"):
+    """A domain whose one step pays `expression`, among files that all hold `pay`."""
+    modules = dict.fromkeys(("params.py", "rates/table.py", "lib/extra.py"), f"PAY = {pay}\n")
+    reader = f"from pathlib import Path\nPAY = {PAYS['a file beside it']}\n"
+    data = dict.fromkeys(("pay.txt", "data/pay.csv"), str(pay))
+    write_files(folder, {**modules, **data, "reader.py": reader, "rates/__init__.py": "", "unread.txt": "secret"})
+    return paid_domain(folder, expression, when)
+
+
+def returns(run):
+    return set(run.log["reward"].tolist())
+
+
+@pytest.mark.parametrize("when", ["import", "step"])
+@pytest.mark.parametrize("expression", PAYS.values(), ids=PAYS)
+def test_each_program_gets_its_own_files_and_its_run_keeps_them(expression, when, monkeypatch, contents):
+    project(".", 1, expression, when)
+    monkeypatch.syspath_prepend(".")  # as under `python -m hamrun`
+    here, path = Path.cwd(), sys.path[:]
+    runs = [hamrun.train(project(f"v{pay}", pay, expression, when), episodes=2, out=f"run{pay}") for pay in (2, 3)]
+    assert [*map(returns, runs)] == [{2}, {3}]
+    assert (Path.cwd(), sys.path, {"params", "rates", "reader", "extra"} & sys.modules.keys()) == (here, path, set())
+    assert not any(b"secret" in content for content in contents("run2").values())
+
+    project("v2", 7, expression, when)
+    with pytest.raises(hamrun.HamError, match=r"cannot resume: .*(pay\.\w+|\.py) has changed.* own copies"):
+        hamrun.train("v2/p.ham", episodes=4, out="run2", resume=True)
+    assert returns(hamrun.train("v2/p.ham", episodes=2)) == {7}
+    assert runs[0].evaluate(1).mean_return == hamrun.evaluate("run2", 1).mean_return == 2
+    assert returns(hamrun.train("run2", episodes=4, resume=True)) == {2}
+
+    shutil.rmtree("v3")
+    monkeypatch.chdir("v2")
+    assert hamrun.evaluate(shutil.move("../run3", "moved"), 1) == hamrun.Evaluation(1, 3, None, 1, 0, 0, ())
+    assert hamrun.explain("moved").trace.total == 3
+
+
+def test_a_run_is_listed_and_plays_in_a_new_process(cli):
+    summary = cli(f"{project('v', 5, PAYS['a module that reads a file'])} --episodes 2 --out run").stdout
+    assert "files kept     reader.py, pay.txt\n" in summary
+    assert Path("run/program/pay.txt").read_text() == "5"
+    shutil.rmtree("v")
+    command = [sys.executable, "-m", "hamrun", "eval", ".", "--json"]
+    assert json.loads(subprocess.check_output(command, cwd="run"))["mean_return"] == 5
+    Path("run/program/pay.txt").write_text("6")
+    assert "pay.txt: has been edited" in cli("eval run", 1).stderr
+
+
+@pytest.mark.parametrize(("start", "name"), [("v", "pay.txt"), (".", "v/pay.txt")])
+def test_a_relative_path_means_what_it_did_in_training(start, name, monkeypatch, tmp_path):
+    path = project("v", 5, f"float(open({name!r}).read())", "step").resolve()
+    monkeypatch.chdir(start)
+    hamrun.train(path, episodes=2, out=tmp_path / "run")
+    project(tmp_path / "other", 6, "0")
+    project(tmp_path / "other/v", 6, "0")
+    monkeypatch.chdir(tmp_path / "other")
+    assert hamrun.evaluate("../run", 1).mean_return == 5
+    shutil.rmtree(tmp_path / "v")
+    assert hamrun.evaluate("../run", 1).mean_return == 5
+
+
+def test_a_project_that_has_moved_resumes():
+    hamrun.train(project("v", 5, PAYS["a module"]), episodes=2, out="run")
+    os.rename("v", "w")
+    assert returns(hamrun.train("w/p.ham", episodes=4, out="run", resume=True)) == {5}
+
+
+@pytest.mark.parametrize("name", ["big.txt", ".key", ".config/key", "../outside.txt"])
+def test_what_is_not_kept_is_fingerprinted(name, monkeypatch, contents, cli):
+    for module in (inventory, reads):
+        monkeypatch.setattr(module, "KEPT_BYTES", 100)
+    text = "54321" + " " * 95 * (name == "big.txt")  # which would fit, but for the module
+    path = project("v", 0, f"__import__('params').PAY + float((Path(__file__).parent / {name!r}).read_text())")
+    write_files("v", {name: text})
+    assert f"not kept       {name}\n" in cli(f"{path} --episodes 2 --out run").stdout
+    assert not any(b"54321" in content for copy, content in contents("run").items() if copy.startswith("program"))
+    Path("v/params.py").write_text("PAY = 1")
+    assert hamrun.evaluate("run", 1) == hamrun.Evaluation(1, 54321, None, 1, 0, 0, ())
+
+    Path("v", name).write_text("8")
+    assert hamrun.evaluate("run", 1).notes == (f"unlike in training: {name} has changed",)
+    assert f"{name} has changed" in cli("train run --resume --episodes 4", 1).stderr
+    Path("v", name).unlink()
+    assert f"training read {name}, which the run does not keep" in cli("eval run", 1).stderr
+
+
+def test_a_change_behind_a_full_path_is_noticed(tmp_path, contents):
+    hamrun.train(project("v", 5, f"float(open({str(tmp_path / 'v/pay.txt')!r}).read())", "step"), episodes=2, out="run")
+    Path("v/pay.txt").write_text("6")
+    before = contents("run")
+    assert hamrun.evaluate("run", 1).notes == ("unlike in training: pay.txt has changed",)
+    with pytest.raises(hamrun.HamError, match=r"cannot resume: .*pay.txt has changed"):
+        hamrun.train("run", episodes=4, resume=True)
+    assert contents("run") == before
+
+
+def test_a_listing_stays_as_it_was():
+    path = project("v", 5, "sum(float(each.read_text()) for each in Path(__file__).parent.glob('data/*.csv'))")
+    hamrun.train(path, episodes=2, out="run")
+    Path("v/data/notes.md").touch()
+    hamrun.train(path, episodes=3, out="run", resume=True)
+    Path("v/data/more.csv").write_text("1")
+    assert hamrun.evaluate("run", 1).mean_return == 5
+    assert hamrun.evaluate(path, 1).mean_return == 6
+    with pytest.raises(hamrun.HamError, match=r"the list of data/\*.csv has changed"):
+        hamrun.train(path, episodes=4, out="run", resume=True)
+
+
+@pytest.mark.parametrize("write", ["Path('out.txt').write_text(str(id(self)))", "os.system('echo $$ > out.txt')"])
+def test_what_a_domain_writes_is_no_input(write):
+    path = project(".", 5, f"[{write}, len(Path('out.txt').read_text()) > 0][1] * 1.0", "step")
+    run = hamrun.train(path, episodes=3, out="run")
+    assert (run.inventory.files, run.notes) == ({}, ())
+    assert hamrun.train(path, episodes=6, out="run", resume=True).episodes == 6
+
+
+def test_a_file_that_only_another_option_reads_is_found_but_not_kept():
+    path = project("v", 5, f"float({BESIDE}(self.name).read_text())", "step")
+    Path("v/test.txt").write_text("9")
+    assert returns(hamrun.train(path, episodes=1, overrides={"domain.name": "test.txt"})) == {9}
+    run = hamrun.train(path, episodes=1)
+    assert list(run.inventory.files) == ["pay.txt"]
+    Path("v/pay.txt").unlink()
+    assert run.evaluate(1, overrides={"domain.name": "test.txt"}).mean_return == 9
+
+
+def test_the_callers_own_modules_stand_aside_and_come_back(monkeypatch, caplog):
+    paths = [project(f"v{pay}", pay, PAYS["a module"]) for pay in (1, 2)]
+    monkeypatch.syspath_prepend("v1")
+    import params
+
+    try:
+        params.PAY = 8
+        assert [returns(hamrun.train(path, episodes=1)) for path in paths] == [{1}, {2}]
+        assert sys.modules["params"] is params
+        assert "params.PAY is 8 in this process, but the domain imports the file anew and gets 1" in caplog.text
+    finally:
+        del sys.modules["params"]
+
+
+def test_a_neighbour_hides_no_installed_module():
+    write_files("v", dict.fromkeys(("colorsys.py", "networkx.py", "runtime.py"), "raise ValueError"))
+    path = project("v", 0, "len([__import__(name) for name in ('colorsys', 'networkx', 'runtime')])")
+    assert returns(hamrun.train(path, episodes=1)) == {3}
+
+
+def test_an_environments_module_is_kept_too():
+    for pay in (2, 3):
+        write_files(f"v{pay}", {**PAID_ENVIRONMENT, "params.py": f"PAY = {pay}"})
+    runs = [hamrun.train(f"v{pay}/p.ham", episodes=1, out=f"run{pay}") for pay in (2, 3)]
+    environments = [hamrun.choice_env(f"v{pay}/p.ham") for pay in (2, 3)]
+    assert [env.reset() and env.step(0)[1] for env in environments] == [2, 3]
+    assert [run.evaluate(1).mean_return for run in runs] == [2, 3]
+    shutil.rmtree("v2")
+    assert hamrun.evaluate("run2", 1).mean_return == 2
+    assert hamrun.load("run2").controller().act(0) in (0, 1)
+
+
+def test_a_run_from_before_files_were_kept_takes_them_on_when_it_resumes():
+    path = project("v", 5, PAYS["a module"])
+    replace(hamrun.train(path, episodes=2), inventory=None).save("run")
+    assert "inventory" not in json.loads(Path("run/run.json").read_text())
+    hamrun.train(path, episodes=4, out="run", resume=True)
+    shutil.rmtree("v")
+    assert hamrun.evaluate("run", 1).mean_return == 5
