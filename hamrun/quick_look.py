@@ -7,7 +7,7 @@ from hamrun.record import Record
 from runtime.setup import Budget, Setup
 from runtime.snapshot import Snapshot
 
-SECONDS, SHARE = 3.0, 0.05
+SECONDS, SHARE = 2.0, 0.05
 """Each evaluation aims to take no more than so long, or that share of the training if it is more."""
 FEWEST = 5
 _PILOT_EPISODES, _PILOT_STEPS = 10, 2_000

@@ -23,6 +23,7 @@ from hamrun.record import Record
 from hamrun.run import Run
 from hamrun.storage.reader import is_program, read_run
 from hamrun.storage.writer import RunWriter
+from runtime.files.inventory import Inventory
 from runtime.setup import Budget, require_count, set_up
 from runtime.snapshot import Diverged
 
@@ -70,6 +71,8 @@ def train(
             start = replace(start, env=env, inventory=setup.folder.inventory())
             start = _with_protocol(start, evaluate_every, evaluate_episodes)
             writer = stack.enter_context(RunWriter.create(folder, start)) if folder else None
+            # A new run plays in the program's folder itself, even if its domain has just rewritten a file there.
+            start = replace(start, inventory=start.inventory and Inventory(start.inventory.folder))
         elif folder is None or not (parsed or folder == path):
             raise HamError("to resume, give either a run folder, or a program with its run folder as `out`")
         else:

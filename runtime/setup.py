@@ -14,7 +14,7 @@ import hamlang
 from hamlang import syntax
 from hamlang.checked import Checked
 from hamlang.checks.given import neighbours_of
-from hamlang.errors import CheckError, HamError, Place, in_order, suggestion
+from hamlang.errors import CheckError, HamError, Place, Source, in_order, suggestion
 from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
 from runtime import plugins
@@ -168,8 +168,8 @@ class _Builder:
         # Other options may read other files, which are no business of this run's.
         options = sorted((key, value) for key, value in self.overrides.items() if not key.startswith("learner."))
         identity = (*(source.text for source in self.program.sources.values()), repr(options))
-        main = Path(line.place.source.name)
-        return Folder(open_workspace(main.parent, line.name if line.quoted else main.name, trained, identity), trained)
+        file = Source(line.name, self.program.sources[line.name].text) if line.quoted else None
+        return Folder(open_workspace(Path(line.place.source.name).parent, file, trained, identity), trained)
 
     def _domain_class(self, line: syntax.Declaration) -> Any:
         if not line.quoted:

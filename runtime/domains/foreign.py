@@ -70,7 +70,9 @@ def _origin(exception: BaseException) -> Place | None:
     if not frames:
         return None
     frame = frames[-1]
-    source, line = Source(frame.filename, "".join(linecache.getlines(frame.filename))), frame.lineno or 1
+    text = "".join(linecache.getlines(frame.filename))
+    name = linecache.cache[frame.filename][-1]  # A domain's own file goes by the name that its program gives it.
+    source, line = Source(str(name), text), frame.lineno or 1
     before = source.lines[line - 1].encode()[: frame.colno or 0]  # Python counts columns in bytes.
     return Place(source, line, len(before.decode(errors="replace")) + 1)
 

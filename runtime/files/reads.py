@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import source_from_cache
 from pathlib import Path
-from types import FrameType
+from traceback import walk_stack
 from typing import Any
 
 from runtime.files.inventory import KEPT_BYTES, File, Inventory, Stamp, fingerprint, listing, stamp
@@ -22,9 +22,13 @@ _SPAWNS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"}
 _EVENTS = _OPENS | _LISTS | _SPAWNS
 _CLOCK_TICK_NS = 10_000_000  # A file's times may lag the clock by this much.
 
-_GO_BETWEENS = ("pathlib", "tokenize", "contextlib", "glob")
-_BYSTANDERS = ("linecache", "numba", "runtime.native", "runtime.files.inventory", __name__)
-"""What these modules open is for tracebacks, the compiler or ourselves."""
+_SYSTEM = ("/dev/", "/etc/", "/proc/", "/run/", "/sys/", "/usr/", "/var/")  # for a program at the root of a container
+
+# Each of these is a module's name with a dot after it.
+_GO_BETWEENS = ("pathlib.", "tokenize.", "contextlib.", "glob.")
+_IMPORTERS = ("importlib._bootstrap", "_frozen_importlib")
+_BYSTANDERS = ("linecache.", "numba.", "runtime.native.", "runtime.files.inventory.", f"{__name__}.")
+"""What these open is for tracebacks, the compiler or ourselves."""
 
 listening: list[Reads] = []
 """The last of these gets the events."""
@@ -41,15 +45,18 @@ class Reads:
         self._files: dict[str, File] = {}
         self._stamps: dict[str, Stamp | None] = {}  # by path, of the files read
         self._ignored: set[str] = set()  # paths of no concern, and of the domain's own output
+        self._databases: set[str] = set()  # Their writes raise no event.
         self._listed: set[str] = set()
         self._listings: dict[str, list[str]] = {}
         self._room = KEPT_BYTES
         self.uses_working_folder = False
         self.changed: set[str] = set()  # names of files that were edited between two reads
-        self.written: set[Path] = set()
         self.first_spawn: int | None = None
 
     def inventory(self) -> Inventory:
+        for path in self._databases & self._stamps.keys():
+            if stamp(path) != self._stamps[path]:
+                self._write(path)
         working = self._name(self._working) if self.uses_working_folder else None
         return Inventory(str(self._origin), working, dict(self._files), dict(self._listings))
 
@@ -64,7 +71,7 @@ class Reads:
             return
         if isinstance(arguments[0], int) or caller.startswith(_BYSTANDERS):
             return
-        given, importing = os.fsdecode(arguments[0] or "."), caller.startswith(("importlib", "_frozen_importlib"))
+        given, importing = os.fsdecode(arguments[0] or "."), caller.startswith(_IMPORTERS)
         if event in _LISTS:
             if not importing:
                 self._listed.add(os.path.abspath(given))
@@ -74,6 +81,8 @@ class Reads:
             with suppress(ValueError):
                 self.read(source_from_cache(given))
         else:
+            if event == "sqlite3.connect":
+                self._databases.add(os.path.abspath(given))
             self.read(given)
 
     def read(self, given: str) -> None:
@@ -84,15 +93,18 @@ class Reads:
             self._first_read(path)
         elif stamp(path) != self._stamps[path]:
             name = self._name(Path(path))
-            if name not in self.changed and not self._is_output(path) and fingerprint(Path(path)) != self._files[name]:
+            if self._is_output(path):
+                self._write(path)
+            elif name not in self.changed and fingerprint(Path(path)) != self._files.get(name):
                 self.changed.add(name)
         self.uses_working_folder |= path in self._stamps and not os.path.isabs(given)
 
     def _write(self, path: str) -> None:
-        if path not in self._ignored:
-            self._ignored.add(path)
-            if Path(path).is_relative_to(self._folder) or Path(path).is_relative_to(self._working):
-                self.written.add(Path(path))
+        """What the domain writes is its output or its memory, and no input, even if it read that first."""
+        self._ignored.add(path)
+        if self._stamps.pop(path, None):
+            self._files.pop(name := self._name(Path(path)), None)
+            self.changed.discard(name)
 
     def _first_read(self, given: str) -> None:
         path, before = Path(given), stamp(given)
@@ -102,7 +114,8 @@ class Reads:
         base = home or next((each for each in self._near if path.is_relative_to(each)), None)
         hidden = base is not None and any(part.startswith(".") for part in path.relative_to(base).parts)
         is_library = is_installed(path) and not (home and is_installed(home))
-        if base is None or is_library or (hidden and not home) or self._is_output(given):
+        is_systems = (hidden and home in (None, Path.home())) or (base == Path("/") and given.startswith(_SYSTEM))
+        if base is None or is_library or is_systems or self._is_output(given):
             self._ignored.add(given)
             return
         name = self._name(path)
@@ -138,8 +151,7 @@ def _install_hook() -> None:
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     if listening and event in _EVENTS:
-        frame: FrameType | None = sys._getframe().f_back
-        while frame and str(frame.f_globals.get("__name__")).startswith(_GO_BETWEENS):
-            frame = frame.f_back
+        callers = (f"{frame.f_globals.get('__name__')}." for frame, _ in walk_stack(sys._getframe().f_back))
+        caller = next((name for name in callers if not name.startswith(_GO_BETWEENS)), "")
         with suppress(OSError, ValueError, TypeError):  # What is wrong with the call is for the call to report.
-            listening[-1].note(event, arguments, str(frame.f_globals.get("__name__")) if frame else "")
+            listening[-1].note(event, arguments, caller)

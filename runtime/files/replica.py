@@ -2,15 +2,31 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import shutil
+import tempfile
+import weakref
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from runtime.files.inventory import Inventory, listing, under
+from runtime.files.inventory import Inventory, Stamp, listing, stamp, under
+
+logger = logging.getLogger("hamrun")
 
 
-def build_replica(inventory: Inventory, origin: Path, root: Path) -> Path:
+class Replica:
+    """It lasts as long as this object does, or for good if the domain has written in it."""
+
+    def __init__(self, inventory: Inventory, texts: dict[str, str], origin: Path) -> None:
+        root = Path(tempfile.mkdtemp(prefix="hamrun-")).resolve()
+        contents = {name: text.encode() for name, text in texts.items()} | inventory.kept
+        self.folder = _build(inventory, contents, origin, root)
+        weakref.finalize(self, _remove, root, _stamps(root), os.getpid())
+
+
+def _build(inventory: Inventory, contents: dict[str, bytes], origin: Path, root: Path) -> Path:
     """Returns the program's folder, under `root` at its old path. All that was not kept is a link into `origin`."""
     home = Path(os.path.abspath(inventory.folder))
     old_path = partial(under, home)
@@ -21,7 +37,7 @@ def build_replica(inventory: Inventory, origin: Path, root: Path) -> Path:
     def original(path: Path) -> Path:
         return under(origin, os.path.relpath(path, home))
 
-    kept = {old_path(name): content for name, content in inventory.kept.items()}
+    kept = {old_path(name): content for name, content in contents.items()}
     listed = {pattern: old_path(pattern).parent for pattern in inventory.listings}
     folders = {home, old_path(inventory.working or "."), *listed.values(), *(path.parent for path in kept)}
     top = Path(os.path.commonpath([home.parent, *folders, *map(old_path, inventory.files)]))
@@ -39,3 +55,17 @@ def build_replica(inventory: Inventory, origin: Path, root: Path) -> Path:
         with suppress(OSError):  # Windows may allow no links, and the kept files need none.
             mirrored(path).symlink_to(original(path))
     return mirrored(home)
+
+
+def _stamps(root: Path) -> dict[Path, Stamp | None]:
+    files = (Path(folder, name) for folder, _, names in os.walk(root) for name in names)
+    return {path: stamp(path) for path in files if not path.is_symlink() and path.parent.name != "__pycache__"}
+
+
+def _remove(root: Path, built: dict[Path, Stamp | None], process: int) -> None:
+    if os.getpid() != process:  # A fork's copy of the object owns nothing.
+        return
+    if written := [str(path) for path, now in _stamps(root).items() if built.get(path) != now]:
+        logger.warning("The domain ran in a copy of its folder, where it wrote %s", ", ".join(written))
+    else:
+        shutil.rmtree(root, ignore_errors=True)

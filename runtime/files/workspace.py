@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import linecache
-import logging
 import os
-import shutil
-import tempfile
 import threading
-import weakref
 from collections.abc import Hashable
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -17,34 +13,34 @@ from hamlang.errors import Source
 from runtime.files.inventory import Inventory, under
 from runtime.files.modules import Modules, names_in
 from runtime.files.reads import Reads, listening
-from runtime.files.replica import build_replica
+from runtime.files.replica import Replica
 
 _REMEMBERED = 16
 _ONE_AT_A_TIME = threading.RLock()  # Entering changes the whole process.
 _recent: dict[Hashable, Workspace] = {}
 
-logger = logging.getLogger("hamrun")
-
 
 class Workspace:
-    """In the program's folder `origin` or, given what to `replicate`, in a replica of it."""
+    """In the program's folder `origin` or, given what to `replicate`, in a replica of it.
 
-    def __init__(self, origin: Path, working: Path, domain_file: str, replicate: Inventory | None) -> None:
+    A `domain_file` is named from that folder. Its text may be a run's copy, whatever the file now holds.
+    """
+
+    def __init__(self, origin: Path, working: Path, domain_file: Source | None, replicate: Inventory | None) -> None:
         self.origin = path = origin
         if replicate:
-            root = Path(tempfile.mkdtemp(prefix="hamrun-")).resolve()
-            path = build_replica(replicate, origin, root)
+            self._replica = Replica(replicate, {domain_file.name: domain_file.text} if domain_file else {}, origin)
+            path = self._replica.folder
             working = under(path, replicate.working) if replicate.working else working
-        self._file, self._inner_cwd = under(path, domain_file), str(working)
-        self._homes = list(dict.fromkeys([self._file.parent, path]))
+        self.domain_path = under(path, domain_file.name) if domain_file else None
+        self._homes = list(dict.fromkeys([self.domain_path.parent if self.domain_path else path, path]))
+        self._inner_cwd = str(working)
         self.reads = Reads(path, origin, working, self._homes)
         self._modules = Modules(self._homes, working, self.reads)
         self._domain_module: ModuleType | None = None
         self._lines: dict[str, tuple[int, None, list[str], str]] = {}
         self._depth = 0
         self.spoilt = False
-        if replicate:
-            weakref.finalize(self, _remove_replica, root, self.reads.written, os.getpid())
 
     def enter(self) -> None:
         outer_cwd = os.getcwd()
@@ -64,6 +60,8 @@ class Workspace:
             if not self._depth:
                 listening.pop()
                 self._modules.step_out()
+                for path in self._lines:
+                    linecache.cache.pop(path, None)
                 self._inner_cwd = os.getcwd()  # A domain that changes it does so for itself alone.
                 if self._inner_cwd != self._outer_cwd:
                     os.chdir(self._outer_cwd)
@@ -71,12 +69,12 @@ class Workspace:
             _ONE_AT_A_TIME.release()
 
     def domain_module(self, source: Source, code: CodeType) -> ModuleType:
-        """The domain's own file, executed once. Its text may be a run's copy, whatever the file now holds."""
+        """The domain's own file, executed once. Errors in it show the name that `source` has."""
         if not self._domain_module:
-            self._lines[source.name] = (len(source.text), None, source.text.splitlines(keepends=True), source.name)
+            self._lines[code.co_filename] = (len(source.text), None, source.text.splitlines(True), source.name)
             linecache.cache.update(self._lines)
             module = ModuleType("_hamrun_domain")
-            module.__file__ = str(self._file)
+            module.__file__ = code.co_filename
             self._modules.add(module)  # Dataclasses and annotations look their module up by its name.
             self._modules.execute(code, module)
             self._domain_module = module
@@ -86,14 +84,16 @@ class Workspace:
         return not self.spoilt and self.reads.are_current() and self._modules.names == names_in(self._homes)
 
 
-def open_workspace(program_folder: Path, domain_file: str, trained: Inventory | None, identity: Hashable) -> Workspace:
+def open_workspace(
+    program_folder: Path, domain_file: Source | None, trained: Inventory | None, identity: Hashable
+) -> Workspace:
     """One that has served the same `identity` lately serves again, so that a slow import is not repeated.
 
     A run's domain goes back to where it was `trained`, and gets a replica if the files there are no longer the same.
     """
     origin = trained.origin() if trained else program_folder.resolve()
     working = under(origin, trained.working) if trained and trained.working else Path.cwd()
-    replicate = trained if trained and not _is_in_place(trained, origin, working) else None
+    replicate = trained if trained and not _is_in_place(trained, domain_file, origin, working) else None
     key = (origin, working, repr(replicate), identity)
     with _ONE_AT_A_TIME:
         workspace = _recent.pop(key, None)
@@ -106,16 +106,12 @@ def open_workspace(program_folder: Path, domain_file: str, trained: Inventory | 
     return workspace
 
 
-def _is_in_place(trained: Inventory, origin: Path, working: Path) -> bool:
+def _is_in_place(trained: Inventory, domain_file: Source | None, origin: Path, working: Path) -> bool:
     if str(origin) != trained.folder or not working.is_dir():
         return False
+    try:
+        if domain_file and under(origin, domain_file.name).read_text("utf-8-sig") != domain_file.text:
+            return False
+    except (OSError, ValueError):
+        return False
     return not (trained.changes(origin, trained.kept) or trained.changed_listings(origin))
-
-
-def _remove_replica(root: Path, written: set[Path], process: int) -> None:
-    if os.getpid() != process:
-        return
-    if outputs := sorted(path for path in written if path.is_relative_to(root) and not path.is_symlink()):
-        logger.warning("The domain ran in a copy of its folder, where it wrote %s", ", ".join(map(str, outputs)))
-    else:
-        shutil.rmtree(root, ignore_errors=True)

@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -140,6 +142,47 @@ def test_what_a_domain_writes_is_no_input(write):
     run = hamrun.train(path, episodes=3, out="run")
     assert (run.inventory.files, run.notes) == ({}, ())
     assert hamrun.train(path, episodes=6, out="run", resume=True).episodes == 6
+
+
+@pytest.mark.parametrize(
+    ("read", "write"),
+    [
+        ("len(Path('log').read_text())", "Path('log').write_text(Path('log').read_text() + '.')"),
+        (
+            "(DB := __import__('sqlite3').connect('log', isolation_level=None))",
+            "DB.execute('insert into t values (1)')",
+        ),
+    ],
+    ids=["text", "a database"],
+)
+def test_a_domain_that_adds_to_a_file_of_its_own_loses_nothing(read, write):
+    with closing(sqlite3.connect("log")) as database:
+        database.execute("create table t (x)" if "DB" in read else "select 1")
+        path = project(".", 5, f"[{write}, 1][1]", "step")
+        Path("dom.py").write_text(Path("dom.py").read_text().replace("PAY = 0", f"PAY = 0\n{read}\n{write}"))
+        hamrun.train(path, episodes=3, out="run")
+        before = Path("log").read_bytes()
+        assert hamrun.train(path, episodes=6, out="run", resume=True).inventory.files == {}
+        assert Path("log").read_bytes() != before
+
+
+def test_what_a_domain_writes_in_a_copy_is_left_there(tmp_path):
+    hamrun.train(project("v", 5, f"{BESIDE}('out.txt').write_text('said')", "step"), episodes=1, out="run")
+    shutil.rmtree("v")
+    Path("tmp").mkdir()
+    settings = os.environ | {"TMPDIR": str(tmp_path / "tmp")}
+    result = subprocess.run(
+        [sys.executable, "-m", "hamrun", "eval", "run"], env=settings, capture_output=True, text=True
+    )
+    assert Path(result.stderr.partition("where it wrote ")[2].strip()).read_text() == "said"
+
+
+def test_a_domain_may_cache_machine_code_of_its_own(monkeypatch):
+    path = project("v", 5, "__import__('numba').njit(cache=True)(lambda: 5)()")
+    hamrun.train(path, episodes=1, out="run")
+    Path("v/dom.py").unlink()
+    monkeypatch.chdir("run")
+    assert hamrun.evaluate(".", 1).mean_return == 5
 
 
 def test_a_file_that_only_another_option_reads_is_found_but_not_kept():

@@ -13,7 +13,7 @@ from runtime.files.workspace import Workspace
 
 def load_domain(source: Source, workspace: Workspace) -> type[Domain]:
     try:
-        code = compile(source.text, source.name, "exec", dont_inherit=True)
+        code = compile(source.text, str(workspace.domain_path), "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
         fault = DomainError(f"{source.name} is not valid Python: {getattr(error, 'msg', error)}")
         line = min(getattr(error, "lineno", None) or 1, len(source.lines))
