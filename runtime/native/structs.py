@@ -7,13 +7,14 @@ Both sides write `taxi.x` and `table.values[i]`.
 
 from __future__ import annotations
 
+import copy
 import ctypes
 import operator
 import os
 import sys
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -101,12 +102,7 @@ class Struct:
         cls._numba_type_ = StructType(f"{cls.__module__}.{cls.__qualname__}", typed)
 
     def __init__(self, **fields: Any) -> None:
-        memory = np.zeros(self._size, np.int64)
-        self.address = memory.ctypes.data
-        self._words: Any = memory.data.cast("B").cast("q")
-        self._reals: Any = memory.data.cast("B").cast("d")
-        self._words[_GROW_WORD] = _GROW_ADDRESS
-        _LIVING[self.address] = self
+        self._allocate()
         for name, field in self._fields.items():
             if name in fields:
                 setattr(self, name, fields.pop(name))
@@ -116,6 +112,31 @@ class Struct:
                 setattr(self, name, np.zeros((0,) * field.array.ndim, field.array.dtype))
         if fields:
             raise TypeError(f"{type(self).__name__} has no field '{next(iter(fields))}'")
+
+    def _allocate(self) -> None:
+        memory = np.zeros(self._size, np.int64)
+        self.address = memory.ctypes.data
+        self._words: Any = memory.data.cast("B").cast("q")
+        self._reals: Any = memory.data.cast("B").cast("d")
+        self._words[_GROW_WORD] = _GROW_ADDRESS
+        _LIVING[self.address] = self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy gets words of its own, and assigning its fields puts its own addresses in them."""
+        state = {name: value for name, value in vars(self).items() if name not in ("address", "_words", "_reals")}
+        for name in self._fields:
+            state[name] = value = getattr(self, name)
+            if type(value) is int and value in _LIVING:
+                raise TypeError(f"{type(self).__name__} cannot be copied: its '{name}' is the address of a struct")
+        return _blank, (type(self),), state
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+
+    def __copy__(self) -> Self:
+        """Deep, since two structs that shared their arrays but not their counts would corrupt each other."""
+        return copy.deepcopy(self)
 
     def grow(self, name: str, length: int) -> None:
         """Make an array at least this long on its first axis, filled up with zeros."""
@@ -143,6 +164,12 @@ class Struct:
                 yield from value._leaves(f"{prefix}{name}.")
             else:
                 yield prefix + name, self, name
+
+
+def _blank(kind: type[Struct]) -> Struct:
+    struct = kind.__new__(kind)
+    struct._allocate()
+    return struct
 
 
 def numba_type(hint: Any) -> Any:
