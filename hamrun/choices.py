@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import hamlang
+from runtime.choices.recipe import Recipe
 from runtime.domains.foreign import needing_extra
-from runtime.setup import set_up
 
 if TYPE_CHECKING:
     from runtime.choices.environment import ChoiceEnv
@@ -29,4 +29,4 @@ def choice_env(
     with needing_extra("gymnasium", "gymnasium"):
         from runtime.choices.environment import ChoiceEnv
 
-    return ChoiceEnv(set_up(hamlang.load(Path(program)), overrides=overrides, env=env), actions, gamma)
+    return ChoiceEnv(Recipe(hamlang.load(Path(program)), dict(overrides or {}), env), actions, gamma)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Hashable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
 from hamrun.record import Record
 from runtime.session import Session
 from runtime.setup import require_count
+
+if TYPE_CHECKING:
+    from runtime.domains.spaces.seats import AskMask
 
 logger = logging.getLogger("hamrun")
 
@@ -28,7 +31,9 @@ class Controller:
         remote = Remote(setup.environment)  # type: ignore[arg-type]
         self._table = remote.table
         self._session = Session(setup.checked, remote, setup.learner, seed, saved=record.snapshot, frozen=True)
-        self._misses_info = bool(record.snapshot and record.snapshot.arrays["domain.masks_in_info"])
+        self._masks_in_info = self._misses_info = bool(
+            record.snapshot and record.snapshot.arrays["domain.masks_in_info"]
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -37,21 +42,26 @@ class Controller:
         self._table.clear()
         self._begun = self._returned = False
 
-    def act(self, observation: Any, info: Any = None, agents: Collection[Hashable] | None = None) -> Any:
-        """The action for `env.step`. For PettingZoo, a dict for `agents`, which are by default all those observed."""
+    def act(
+        self, observation: Any, info: Any = None, agents: Collection[Hashable] | None = None, action_masks: Any = None
+    ) -> Any:
+        """The action for `env.step`. For PettingZoo, a dict for `agents`, which are by default all those observed.
+
+        `action_masks` is what the environment's method of that name returns, if it has one.
+        """
         table, session = self._table, self._session
-        if info is None and self._misses_info:
+        ask = self._asking(action_masks)
+        if info is None and action_masks is None and self._misses_info:
             self._misses_info = False
             logger.warning("this environment gives action masks in info, but act() got no info: none is obeyed")
         if not table.environment.team:
-            table.seats[0].show(observation, info)
-        elif isinstance(observation, Mapping):
-            known = (seat.name for seat in table.seats)
-            table.show_team(
-                observation, info, [name for name in known if name in observation] if agents is None else agents
-            )
+            table.seats[0].show(observation, info, ask)
         else:
-            raise HamError(f"act() takes a dict of observations by agent, not a {type(observation).__name__}")
+            for name, part in ("observations", observation), ("infos", {} if info is None else info):
+                if not isinstance(part, Mapping):
+                    raise HamError(f"act() takes a dict of {name} by agent, not a {type(part).__name__}")
+            active = [name for name in table.effector_of if name in observation] if agents is None else agents
+            table.show_team(observation, info, active, ask)
         if not self._returned:
             episodes, begun, self._begun = session.episodes, self._begun, False
             session.run(episodes + 1, session.steps + begun)
@@ -63,6 +73,18 @@ class Controller:
         except HamError as fault:
             raise session.located(fault) from None
         return actions if table.environment.team else actions[table.seats[0].name]
+
+    def _asking(self, masks: Any) -> AskMask | None:
+        environment = self._table.environment
+        if masks is None:
+            return _demand_masks if environment.has_mask_method and not self._masks_in_info else None
+        from runtime.domains.spaces.seats import masks_by_agent
+
+        return masks_by_agent(lambda: masks) if environment.team else lambda agent: masks
+
+
+def _demand_masks(agent: Hashable) -> None:
+    raise HamError("this environment gives its masks by a method: call act(..., action_masks=env.action_masks())")
 
 
 class ProgramReturned(HamError):

@@ -31,4 +31,5 @@ gymnasium.register("Keepaway-v0", "keepaway.flat.holder:Holder")
 with suppress(ImportError):
     import pettingzoo
 
-    pettingzoo.register("parallel", "Keepaway-v0", parallel_env)
+    if hasattr(pettingzoo, "register"):  # Another package may hold PettingZoo at a release with no registry.
+        pettingzoo.register("parallel", "Keepaway-v0", parallel_env)

@@ -7,16 +7,18 @@ from typing import Any
 
 import hamlang
 from runtime.choices.environment import ChoiceEnv
-from runtime.setup import Setup, set_up
+from runtime.choices.recipe import Recipe
 
 
-def benchmark_setup(options: dict[str, Any]) -> Setup:
+def benchmark(options: dict[str, Any]) -> Recipe:
     """The benchmark's game, but for these options of the domain."""
     program = hamlang.load(Path(__file__).with_name("holder.ham"))
-    return set_up(program, overrides={f"domain.{name}": value for name, value in options.items()})
+    return Recipe(program, {f"domain.{name}": value for name, value in options.items()})
 
 
 class Holder(ChoiceEnv):
     def __init__(self, render_mode: None = None, **options: Any) -> None:
-        setup = benchmark_setup(options)
-        super().__init__(setup, actions=setup.environment.effectors, machine_state=False)
+        recipe = benchmark(options)
+        game = recipe.set_up().environment
+        super().__init__(recipe, actions=game.effectors, machine_state=False)
+        self.max_steps = game.max_steps  # in cycles, so no episode has more decisions

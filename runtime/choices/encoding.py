@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
@@ -18,11 +19,14 @@ from hamlang.values import Value
 from hamlang.vocabulary import Sensor
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
+from runtime.domains.spaces.observations import Leaf
 from runtime.domains.spaces.seats import Seating
 
 _MOST_CATEGORIES = 4096
 _MOST_ARGUMENTS = 256
 _USUAL_ACTIONS = 16
+_EXACT_IN_FLOAT32 = 2**24
+_DIGIT_BITS = 22  # so that three digits hold any integer
 
 Numbers = Sequence[float] | np.ndarray[Any, Any]
 
@@ -41,23 +45,43 @@ def state_encoder(environment: Environment, driver: Driver) -> tuple[int, Callab
 
 
 def _own_observation(table: Seating) -> tuple[int, Callable[[int], Numbers]]:
-    """Categories become one-hot. A shorter observation than the longest agent's is padded with zeros."""
-    plans: list[list[tuple[int, float]]] = []  # each number's place in the row, and the category that it tests
-    for seat in table.seats:
-        plans.append([])
-        for leaf in seat.layout.state:
-            for at, (low, high) in enumerate(zip(leaf.low, leaf.high, strict=True), leaf.start):
-                one_hot = leaf.categorical and high - low < _MOST_CATEGORIES
-                plans[-1] += [(at, category) for category in (np.arange(low, high + 1) if one_hot else [math.nan])]
-    size, columns = max(map(len, plans)), [np.array(plan).reshape(-1, 2).T for plan in plans]
+    """A shorter observation than the longest agent's is padded with zeros."""
+    plans = [[_leaf_encoder(leaf, leaf.part_of(seat.row)) for leaf in seat.layout.state] for seat in table.seats]
+    size = max(sum(len(part()) for part in plan) for plan in plans)
 
     def encode(effector: int) -> Numbers:
-        places, categories = columns[effector]
-        values, numbers = table.seats[effector].row[places.astype(int)], np.zeros(size)
-        numbers[: len(values)] = np.where(np.isnan(categories), values, values == categories)
+        numbers, end = np.zeros(size), 0
+        for part in plans[effector]:
+            values = part()
+            numbers[end : (end := end + len(values))] = values
         return numbers
 
     return size, encode
+
+
+def _leaf_encoder(leaf: Leaf, values: NDArray[Any]) -> Callable[[], Numbers]:
+    """Categories become one-hot. Integers that a float32 would round are followed by their digits, as fractions."""
+    if not leaf.whole:
+        return lambda: values
+    columns: list[tuple[int, bool, int]] = []  # each one's place in the leaf, and whether it tests for a category
+    wide: list[int] = []
+    for at, (low, high) in enumerate(zip(leaf.low.tolist(), leaf.high.tolist(), strict=True)):
+        if leaf.categorical and high - low < _MOST_CATEGORIES:
+            columns += [(at, True, category) for category in range(low, high + 1)]
+        else:
+            columns.append((at, False, 0))
+            wide += [at] * (max(-low, high) > _EXACT_IN_FLOAT32)
+    places, one_hot = np.array([each[0] for each in columns], int), np.array([each[1] for each in columns], bool)
+    categories = np.array([each[2] for each in columns], values.dtype)
+
+    def encode() -> Numbers:
+        numbers = np.where(one_hot, values[places] == categories, values[places])
+        if not wide:
+            return numbers
+        digits = values.view(np.int64)[wide, None] >> np.arange(0, 64, _DIGIT_BITS)
+        return np.append(numbers, digits % 2**_DIGIT_BITS / 2**_DIGIT_BITS)
+
+    return encode
 
 
 def _readings(sensors: Sequence[Sensor]) -> Iterator[tuple[Sensor, tuple[int, ...]]]:
@@ -93,6 +117,12 @@ class StackEncoder:
             for slot, value in enumerate(frame.values):
                 numbers[self._places[frame.code, slot]] = _number(value)
         return numbers
+
+
+def read_action(action: Any, count: int) -> int | None:
+    """An outside learner's action, or None if it is not one of the first so many integers."""
+    number = action.item() if hasattr(action, "item") and math.prod(action.shape) == 1 else action
+    return int(number) if isinstance(number, int | float) and 0 <= number < count and number % 1 == 0 else None
 
 
 class ActionNumbers:

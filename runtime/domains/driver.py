@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -10,7 +11,8 @@ from hamlang.values import Value
 from hamlang.vocabulary import Action, Sensor, Signature
 from runtime.domains.contract import Environment
 from runtime.domains.exact import JointAction
-from runtime.domains.kernel import IDLE, Port
+from runtime.domains.global_generators import GlobalGenerators
+from runtime.domains.kernel import IDLE, Kernel, Port
 from runtime.native.random import Stream
 
 USE_SENSE_VALUE = -1
@@ -22,9 +24,18 @@ def in_python(call: Signature) -> bool:
     return any(each.kind is object for each in call.parameters) or (isinstance(call, Sensor) and call.returns is object)
 
 
+class Bookmark(NamedTuple):
+    """Where a driver stands. For a kernel that is not resumable, that is only the seed of its next episode."""
+
+    random: int
+    state: dict[str, NDArray[Any]]
+
+
 class Driver:
     def __init__(self, environment: Environment, random: Stream) -> None:
         self.kernel, self.port = environment.open(), Port(environment, random)
+        if self.kernel.may_draw_globally:
+            self.kernel = _lending(self.port.global_generators, self.kernel)
         self._new: dict[str, NDArray[Any]] = {}  # the kernel's state at the first rewind
         vocabulary = environment.vocabulary
         self._actions = {action: number for number, action in enumerate(vocabulary.actions)}
@@ -33,9 +44,21 @@ class Driver:
     def rewind(self, seed: int) -> None:
         """Makes the episodes to come depend on the seed alone. A resumable kernel may carry state across a reset."""
         self.port.random.state = Stream.seeded(seed).state
+        self.port.global_generators.give_back()
         if self.kernel.resumable:
-            self._new = self._new or {path: array.copy() for path, array in self.kernel.state.snapshot().items()}
+            self._new = self._new or self.bookmark().state
             self.kernel.state.restore(self._new)
+
+    def bookmark(self) -> Bookmark:
+        arrays = self.kernel.state.snapshot() if self.kernel.resumable else {}
+        return Bookmark(self.port.random.state, {path: array.copy() for path, array in arrays.items()})
+
+    def go_to(self, bookmark: Bookmark) -> None:
+        """It may be another driver's, of the same environment."""
+        self.rewind(0)
+        self.port.random.state = bookmark.random
+        if self.kernel.resumable:
+            self.kernel.state.restore(bookmark.state)
 
     def reset(self) -> None:
         self.kernel.reset(self.kernel.state, self.port)
@@ -69,3 +92,19 @@ class Driver:
         self.command_all(actions)
         outcome = self.kernel.step(self.kernel.state, self.port)
         return self.port.reward, outcome
+
+
+def _lending(generators: GlobalGenerators, kernel: Kernel) -> Kernel:
+    """The kernel, with the global generators its own from its first episode until it is closed."""
+
+    def reset(state: Any, port: Port) -> int:
+        generators.begin_episode(port.random)
+        return kernel.reset(state, port)
+
+    def close() -> None:
+        try:
+            kernel.close()
+        finally:
+            generators.give_back()
+
+    return replace(kernel, reset=reset, close=close)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from runtime.native.random import Stream
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from runtime.native.random import Stream
 
 
 def next_seed(stream: Stream) -> int:
@@ -10,3 +13,8 @@ def next_seed(stream: Stream) -> int:
     bits = (stream.state * 6364136223846793005 + 1442695040888963407) % 2**64
     stream.state = bits - 2**64 * (bits >> 63)
     return bits >> 33
+
+
+def global_seed(stream: Stream) -> int:
+    """For the global generators. It is not the episode's own seed, or `random` would repeat a `Random(seed)`."""
+    return stream.state >> 32 & 0xFFFFFFFF ^ 0x9E3779B9

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.values import Value
 from runtime.domains.contract import Environment
+from runtime.domains.global_generators import GlobalGenerators
 from runtime.native import Ints, RealMatrix, Reals, Struct
 from runtime.native.random import Stream
 
@@ -60,6 +62,17 @@ class Port(Struct):
         )
         self.action_values: list[tuple[Value, ...]] = [()] * team
         """For a `step` in Python: each effector's arguments as they are, if its action takes any `object`."""
+        self.global_generators = GlobalGenerators()
+
+    def snapshot(self) -> dict[str, NDArray[Any]]:
+        """Only a domain that may draw from the global generators has anything to save of them."""
+        saved = self.global_generators.snapshot()
+        return super().snapshot() | ({"global_generators": np.array(saved)} if saved else {})
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        super().restore(snapshot)
+        if "global_generators" in snapshot:
+            self.global_generators.restore(*map(int, snapshot["global_generators"]))
 
 
 @dataclass(frozen=True)
@@ -85,3 +98,5 @@ class Kernel:
     close: Callable[[], None] = lambda: None
     notes: Callable[[], list[str]] = list
     """Anything that the user should hear about at the end of a run."""
+    may_draw_globally: bool = False
+    """Whether it runs the user's Python, for which `random` and `numpy.random` must be seeded."""

@@ -1,11 +1,16 @@
+import copy
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 import hamrun
 from hamrun import HamError
 from runtime import limits
+from tests.copying import each_way_to_copy
 from tests.own_problems import FLAT, FLAT_TEAM, Scripted, Shifts, program
 
 
@@ -104,3 +109,69 @@ def test_menus_that_sensors_keep_reshaping_are_refused(tmp_path, monkeypatch):
     with pytest.raises(HamError, match=r"wide\.ham:4:8: the menus .* limit of 1 MB"):
         for seed in range(1000):
             play(env, seed, steps=1)
+
+
+def go_on(env, steps=25):
+    """Plays on, through the ends of episodes."""
+    seen = []
+    for step in range(steps):
+        observation, reward, terminated, truncated, _ = env.step(step % env.action_space.n)
+        seen.append((observation.tolist(), reward, terminated))
+        if terminated or truncated:
+            seen.append(env.reset()[0].tolist())
+    return seen
+
+
+@each_way_to_copy
+@pytest.mark.parametrize("name", ["taxi", "keepaway", "frozen-lake", "spread", "lift"])
+def test_a_copy_in_mid_episode_goes_on_alike_and_apart(name, duplicate):
+    env = hamrun.choice_env(hamrun.shipped_programs()[name])
+    env.reset()
+    go_on(env, 40)
+    twin = duplicate(env)
+    assert go_on(twin) == go_on(env)
+    assert play(twin, 3) == play(env, 3)
+
+
+@pytest.mark.parametrize("lend", [False, True])
+def test_a_copy_has_its_own_supplied_environment(tmp_path, lend):
+    inner = Scripted(observations=[0, 1, 2, 3])
+    env = hamrun.choice_env(program(tmp_path, FLAT), env=(lambda: inner) if lend else inner)
+    env.reset()
+    env.step(1)
+    assert copy.deepcopy(env).step(2)[0][:5].tolist() == [0, 0, 1, 0, 0]
+    assert inner.received == [1]
+
+
+def test_an_episode_that_cannot_be_played_again_is_not_copied(tmp_path):
+    inner = Scripted(observations=[0, 1, 2], pay=lambda action: np.random.default_rng().random())
+    env = hamrun.choice_env(program(tmp_path, FLAT), env=inner)
+    env.reset()
+    env.step(0)
+    with pytest.raises(HamError, match="can be copied only between episodes"):
+        copy.deepcopy(env)
+    env.step(0)
+    assert copy.deepcopy(env).reset()[1]["elapsed"] == 0
+
+
+@pytest.mark.parametrize("vector", [gymnasium.vector.SyncVectorEnv, gymnasium.vector.AsyncVectorEnv])
+def test_vector_environments_and_their_wrappers(vector):
+    make = partial(hamrun.choice_env, hamrun.shipped_programs()["frozen-lake"])
+    alone = make()
+    envs = DictInfoToList(RecordEpisodeStatistics(vector([make] * 2)))
+    observations, infos = envs.reset(seed=0)
+    observation, info = alone.reset(seed=1)
+    terminated = truncated = False
+    while not (terminated or truncated):
+        assert observations[1].tolist() == observation.tolist() and infos[1]["alternatives"] == info["alternatives"]
+        observations, *_, infos = envs.step(np.array([0, 1]))
+        observation, _, terminated, truncated, info = alone.step(1)
+    assert "episode" in infos[1]
+    envs.close()
+
+
+def test_a_fraction_is_no_action(tmp_path):
+    env = hamrun.choice_env(program(tmp_path, FLAT), env=Scripted)
+    env.reset()
+    with pytest.raises(HamError, match=r"the action 0\.9 is outside"):
+        env.step(0.9)

@@ -27,14 +27,12 @@ class Gymnasium(SpacesEnvironment):
     def __init__(
         self, supplied: Any = None, /, id: str | None = None, max_steps: int | None = None, **options: Any
     ) -> None:
+        self.supplied = supplied is not None
         if supplied is None:
             if id is None:
                 raise OptionError("id", 'is needed, as in id="FrozenLake-v1", unless Python supplies env=')
             supplied = partial(_make, id)
-            if max_steps is not None and max_steps > 0:
-                options.setdefault("max_episode_steps", max_steps)  # so that it can also lift the registered limit
-        super().__init__(supplied, id or "the environment", options)
-        self.max_steps = self.max_steps if max_steps is None else max_steps
+        super().__init__(supplied, id or "the environment", max_steps, options)
 
     def spaces_of(self, env: Any) -> list[tuple[Hashable, gymnasium.Space[Any], gymnasium.Space[Any]]]:
         if not isinstance(env, gymnasium.Env):

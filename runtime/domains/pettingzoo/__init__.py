@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
 from runtime.domains.foreign import blaming, needing_extra
+from runtime.domains.global_generators import fixed_chance
 from runtime.options import OptionError
 
 with needing_extra("pettingzoo", "pettingzoo", "gymnasium"):
@@ -29,8 +31,8 @@ class PettingZoo(SpacesEnvironment):
     def __init__(
         self, supplied: Any = None, /, env: str | None = None, max_steps: int | None = None, **options: Any
     ) -> None:
-        super().__init__(_factory_in(env) if supplied is None else supplied, env or "the environment", options)
-        self.max_steps = self.max_steps if max_steps is None else max_steps
+        self.supplied = supplied is not None
+        super().__init__(supplied if self.supplied else _factory_in(env), env or "the environment", max_steps, options)
 
     def spaces_of(self, env: Any) -> list[tuple[Hashable, gymnasium.Space[Any], gymnasium.Space[Any]]]:
         if isinstance(env, pettingzoo.AECEnv):
@@ -42,15 +44,18 @@ class PettingZoo(SpacesEnvironment):
     def open(self) -> Kernel:
         from runtime.domains.pettingzoo.stepping import Episode
 
-        return Episode(self).kernel(Episode.reset, Episode.step)
+        return replace(Episode(self).kernel(Episode.reset, Episode.step), may_draw_globally=True)
 
 
 def _factory_in(name: str | None) -> Any:
     if not name:
         raise OptionError("env", 'is needed, as in env="mpe2.simple_v3", unless Python supplies env=')
     if "-" in name or "/" in name:  # No module has such a name, but an id in PettingZoo's registry does.
+        if not hasattr(pettingzoo, "make"):
+            advice = "name a module, or upgrade with pip install 'hamrun[pettingzoo]'"
+            raise OptionError("env", f"is an id, but PettingZoo {pettingzoo.__version__} has no registry: {advice}")
         return partial(pettingzoo.make, "parallel", name)
-    with blaming(f"importing {name}"):
+    with fixed_chance(), blaming(f"importing {name}"):
         try:
             with needing_extra("pettingzoo", "mpe2"):
                 module = import_module(name)

@@ -14,7 +14,10 @@ from hamlang.errors import HamError
 from hamlang.limits import ALTERNATIVES
 from hamlang.values import Value, show
 from runtime.domains.foreign import DomainError
+from runtime.domains.rewards import described
 from runtime.domains.spaces.observations import bounds_of
+
+_MOST_FLAGS = 2**24  # A space with more values than this has no mask.
 
 
 class Controls:
@@ -31,8 +34,9 @@ class Controls:
             else []
         )
         """Each component's values. A Box has no such list."""
-        self.mask_size = sum(map(len, self.ranges))
-        self.listable = bool(self.ranges) and math.prod(map(len, self.ranges)) <= ALTERNATIVES
+        values = sum(map(len, self.ranges))
+        self.mask_size = values if values <= _MOST_FLAGS else 0
+        self.listable = bool(self.mask_size) and math.prod(map(len, self.ranges)) <= ALTERNATIVES
 
     def convert(self, value: Value) -> Any:
         """The action as the environment takes it."""
@@ -51,7 +55,7 @@ class Controls:
 
     def listing(self, mask: NDArray[np.int8]) -> tuple[Value, ...]:
         """`Actions()`."""
-        if not self.ranges:
+        if not self.mask_size:
             raise HamError(f"Actions() cannot list {self.space}: write the values to try, as in Act(Choose(-1, 0, 1))")
         allowed = self._allowed(mask)
         if self.discrete:
@@ -66,8 +70,8 @@ class Controls:
         return any(value not in allowed for value, allowed in components)
 
     def idle(self, mask: NDArray[np.int8]) -> Value:
-        """The first action that the mask allows or, in a Box, the one nearest to zero."""
-        if self.ranges:
+        """The first action that the mask allows or, in a space with no mask, the one nearest to zero."""
+        if self.mask_size:
             return tuple((allowed or every)[0] for allowed, every in zip(self._allowed(mask), self.ranges, strict=True))
         return tuple(np.clip(np.zeros_like(self.low), self.low, self.high).tolist())
 
@@ -75,9 +79,11 @@ class Controls:
         """A mask as environments give it: one array, or one for each component."""
         nested = len(self.ranges) > 1 and isinstance(mask, tuple | list)
         flags = np.concatenate([np.ravel(part) for part in mask]) if nested else np.ravel(mask)
+        if flags.dtype.kind not in "biuf":
+            raise DomainError(f"an action mask must be an array of flags, not {described(mask)}")
         if len(flags) != self.mask_size:
             raise DomainError(f"an action mask for {self.space} needs {self.mask_size} flags, not {len(flags)}")
-        return flags
+        return flags != 0
 
     def _allowed(self, mask: NDArray[np.int8]) -> list[list[int]]:
         flags = iter(mask.tolist())

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from runtime.domains.driver import USE_SENSE_VALUE
 from runtime.domains.kernel import Port
-from runtime.domains.spaces import ACTIONS, OBS
-from runtime.native import Array, Ints, RealMatrix, Rows, Struct, entry, reserve
+from runtime.domains.spaces import ACTIONS, EXACT, OBS
+from runtime.native import Array, IntMatrix, Ints, RealMatrix, Rows, Struct, entry, reserve
 
 _TALLIES = ("masked_actions", "masks_in_info")
 
@@ -25,11 +25,13 @@ class Status:
 
 
 class Board(Struct):
-    values: RealMatrix  # [effector, number]
+    reals: RealMatrix  # [effector, number]
+    integers: IntMatrix  # likewise; each number is in one of the two
+    reads_integers: bool  # in the form of `Obs` that needs no Python
     masks: Annotated[NDArray[np.int8], Array(np.int8, 2)]  # [effector, flag], in the type that Gymnasium uses
     statuses: Rows[Status]
-    key_places: Ints  # in `values`, as if it were flat
-    feature_places: Ints
+    key_places: Ints  # in `integers`, as if it were flat
+    feature_places: Ints  # in `reals`
     active_sensor: int
     masked_actions: int  # how many have been sent
     masks_in_info: bool
@@ -60,17 +62,22 @@ def sense(board: Board, port: Port, sensor: int) -> int:
         at = 0 if sensor == OBS else int(port.arguments[0])
         if at >= status.numbers:  # Another agent's observation is longer.
             return USE_SENSE_VALUE
-        port.reading = board.values[port.effector, at]
+        if not board.reads_integers:
+            port.reading = board.reals[port.effector, at]
+        elif -EXACT < board.integers[port.effector, at] < EXACT:
+            port.reading = board.integers[port.effector, at]
+        else:
+            return USE_SENSE_VALUE
     return 0
 
 
 @entry
 def observe(board: Board, port: Port) -> int:
-    values, width = board.values, board.values.shape[1]
+    width = board.reals.shape[1]
     for at, place in enumerate(board.key_places):
-        port.key[at] = int(values[place // width, place % width])
+        port.key[at] = board.integers[place // width, place % width]
     for effector in range(len(port.key) - len(board.key_places)):
         port.key[len(board.key_places) + effector] = board.statuses[effector].present
     for at, place in enumerate(board.feature_places):
-        port.features[at] = values[place // width, place % width]
+        port.features[at] = board.reals[place // width, place % width]
     return 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,11 +17,12 @@ from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
+from runtime.domains.global_generators import fixed_chance
+from runtime.domains.spaces import EXACT
 from runtime.domains.spaces.actions import Controls
 from runtime.domains.spaces.observations import Layout, Leaf
+from runtime.domains.spaces.wrappers import mask_method, step_limit
 
-USUAL_MAX_STEPS = 10_000
-"""For an environment that states no limit of its own."""
 _UNBOUNDED = 1e9  # No tile range reaches this far: it is how environments spell "no bound" in a finite type.
 _MOST_KEYS = 1024  # More integers than this are a picture, whose pixels no table should be keyed on.
 _MOST_SPELLED = 32
@@ -59,19 +60,24 @@ class SpacesEnvironment(Environment):
     """Whether observations and actions come as dicts by agent."""
     source_option: str
     """The option that names the environment, which one that is supplied from Python replaces."""
+    supplied: bool
+    """Whether it comes from Python, and not from that option."""
 
-    def __init__(self, source: Any, name: str, options: Mapping[str, Any]) -> None:
+    def __init__(self, source: Any, name: str, max_steps: int | None, options: Mapping[str, Any]) -> None:
         self.name, self.options = name, options
         self._factory: Callable[..., Any] | None = source if callable(source) else None
-        self._borrowed = source
+        self.borrowed = None if self._factory else source
+        """The user's own object, which is never closed here. A function that keeps returning one object lends it."""
         if options and not self._factory:
             raise HamError(f"the option '{next(iter(options))}' cannot reach an environment that is already made")
-        with self.sample() as env, blaming(name):
+        with self._first_sample() as env, blaming(name):
             self.agents = [
                 Agent(agent, Layout(observations), Controls(actions))
                 for agent, observations, actions in self.spaces_of(env)
             ]
-            self.max_steps = getattr(getattr(env, "spec", None), "max_episode_steps", None) or USUAL_MAX_STEPS
+            self.max_steps = step_limit(env) if max_steps is None else max_steps
+            self.has_mask_method = mask_method(env) is not None
+        self.overrides_limits = max_steps is not None
         self.effectors = len(self.agents)
         self.vocabulary = Vocabulary(self._sensors(), (Action("Act", (self._action_parameter(),)),))
         self.state_space = self._state_space()
@@ -82,12 +88,12 @@ class SpacesEnvironment(Environment):
 
     def make(self, **options: Any) -> Any:
         """A new environment, with further options such as `render_mode`; or else the object that was supplied."""
-        with blaming(f"making {self.name}"):
-            return self._factory(**{**self.options, **options}) if self._factory else self._borrowed
+        with fixed_chance(), blaming(f"making {self.name}"):
+            return self._factory(**{**self.options, **options}) if self._factory else self.borrowed
 
     def release(self, env: Any) -> None:
         """Closes an environment from `make`, unless it is the user's."""
-        if self._factory and hasattr(env, "close"):
+        if self.borrowed is None and hasattr(env, "close"):
             with blaming(f"closing {self.name}"):
                 env.close()
 
@@ -98,6 +104,17 @@ class SpacesEnvironment(Environment):
             yield env
         finally:
             self.release(env)
+
+    @contextmanager
+    def _first_sample(self) -> Iterator[Any]:
+        """Only a second call, before any `close`, tells whether the user's function makes environments or lends one."""
+        with self.sample() as env:
+            maker = self._factory if self.supplied else getattr(getattr(env, "spec", None), "entry_point", None)
+            if callable(maker) and not isinstance(maker, type):
+                with suppress(HamError), self.sample() as second:  # If two cannot be open at once, it makes them.
+                    if getattr(second, "unwrapped", second) is getattr(env, "unwrapped", env):
+                        self.borrowed = env
+            yield env
 
     def artist(self) -> Artist | None:
         from runtime.domains.spaces.drawing import artist
@@ -114,7 +131,7 @@ class SpacesEnvironment(Environment):
         depth, size = max(layout.depth for layout in layouts), max(layout.size for layout in layouts)
         first = _Part("part", object, layouts=layouts) if kind is object else Parameter("i", int, 0, size - 1)
         parameters = (first, *[Parameter("part", object)] * (depth - 1))
-        listed = list if all(agent.controls.discrete for agent in self.agents) else object
+        listed = list if self._action_parameter().kind is int else object
         return (
             Sensor("Actions", (), listed, True),
             *(Sensor("Obs", parameters[:n], kind if n == depth else object, True) for n in range(depth + 1)),
@@ -123,7 +140,9 @@ class SpacesEnvironment(Environment):
 
     def _action_parameter(self) -> Parameter:
         controls = [agent.controls for agent in self.agents]
-        if not all(each.discrete for each in controls):
+        if not all(
+            each.discrete and each.mask_size and -EXACT < each.low[0] <= each.high[0] < EXACT for each in controls
+        ):
             return Parameter("a", object)
         return Parameter(
             "a", int, min(int(each.low[0]) for each in controls), max(int(each.high[0]) for each in controls)

@@ -10,9 +10,23 @@ import numpy as np
 from hamlang.values import Value
 from runtime.domains.foreign import DomainError
 from runtime.domains.kernel import IDLE, Kernel, Port
+from runtime.domains.rewards import described
 from runtime.domains.spaces import ACTIONS, board
 from runtime.domains.spaces.environment import Agent, SpacesEnvironment
-from runtime.domains.spaces.observations import MASK
+from runtime.domains.spaces.observations import MASK, Misfit, Row
+from runtime.domains.spaces.wrappers import lift_limits
+
+AskMask = Callable[[Hashable], Any]
+"""Gives an agent's mask, where neither its observation nor its info does."""
+
+
+def masks_by_agent(all_masks: Callable[[], Any]) -> AskMask:
+    def ask(agent: Hashable) -> Any:
+        if not isinstance(masks := all_masks(), Mapping):
+            raise DomainError(f"a team's action_masks must be a dict by agent, not {described(masks)}")
+        return masks.get(agent)
+
+    return ask
 
 
 class Seat:
@@ -21,33 +35,36 @@ class Seat:
     def __init__(self, table: Seating, effector: int, agent: Agent) -> None:
         self.table, self.effector, self.name = table, effector, agent.name
         self.layout, self.controls = agent.layout, agent.controls
-        self.row = table.values[effector, : agent.layout.size]
+        self.row = Row(table.reals[effector, : agent.layout.size], table.integers[effector, : agent.layout.size])
         self.mask = table.masks[effector, : agent.controls.mask_size]
         self.masked = False
         self._write = self.layout.writer(self.row)
-        self._numbers, self._flags = self.row.data, self.mask.data
-        self._by_number = table.environment.vocabulary.actions[0].parameters[0].kind is int
-        self._first, self._count = int(self.controls.low[0]) if self._by_number else 0, len(self.mask)
+        self._flags = self.mask.data
+        self.by_number = table.environment.vocabulary.actions[0].parameters[0].kind is int
+        self._first, self._count = int(self.controls.low[0]) if self.by_number else 0, len(self.mask)
 
-    def show(self, observation: Any, info: Any) -> None:
+    def show(self, observation: Any, info: Any, ask: AskMask | None) -> None:
         self.write(observation)
-        self.post_mask(observation, info)
+        self.post_mask(observation, info, ask)
 
     def write(self, observation: Any) -> None:
         try:
             self._write(observation)
-        except (TypeError, ValueError, LookupError) as error:
-            raise self._fault(f"does not fit its space ({type(error).__name__}: {error})") from error
-        if self._numbers != self._numbers:
-            raise self._fault(f"has NaN as {self.layout.first_nan(self.row)}")
+        except Misfit as misfit:
+            raise self._fault(f"observation {misfit}") from misfit.__cause__
 
-    def post_mask(self, observation: Any, info: Any) -> None:
+    def post_mask(self, observation: Any, info: Any, ask: AskMask | None) -> None:
+        if type(info) is not dict and info is not None and not isinstance(info, Mapping):
+            raise self._fault(f"info must be a dict, not {described(info)}")
         mask = observation[MASK] if self.layout.has_mask else info.get(MASK) if info else None
+        in_info = mask is not None and not self.layout.has_mask
+        if mask is None and ask and self._count:
+            mask = ask(self.name)
         if mask is not None and self._count:
-            plain = type(mask) is np.ndarray and mask.shape == (self._count,)
+            plain = type(mask) is np.ndarray and mask.shape == (self._count,) and mask.itemsize == 1
             self.mask[...] = mask if plain else self.controls.flags(mask)
             if not self.masked:
-                self.masked, self.table.masks_in_info = True, not self.layout.has_mask
+                self.masked, self.table.masks_in_info = True, in_info
         elif self.masked:
             self.unmask()
 
@@ -59,7 +76,7 @@ class Seat:
         if port.actions.item(self.effector) == IDLE:
             return self.controls.convert(self.controls.idle(self.mask))
         value: Value
-        if self._by_number:
+        if self.by_number:
             value = int(port.action_arguments.item(self.effector, 0))
             if 0 <= (flag := value - self._first) < self._count:
                 if not self._flags[flag]:
@@ -78,7 +95,7 @@ class Seat:
 
     def _fault(self, problem: str) -> DomainError:
         whose = f"{self.name}'s" if self.table.environment.team else "the"
-        return DomainError(f"{whose} observation {problem}")
+        return DomainError(f"{whose} {problem}")
 
 
 class Seating(board.Board):
@@ -98,8 +115,10 @@ class Seating(board.Board):
             for whole in (True, False)
         )
         super().__init__(
-            values=np.zeros((len(agents), width)),
-            masks=np.ones((len(agents), max(agent.controls.mask_size for agent in agents))),
+            reals=np.zeros((len(agents), width)),
+            integers=np.zeros((len(agents), width), np.int64),
+            reads_integers=agents[0].layout.number_kind is int,
+            masks=np.ones((len(agents), max(agent.controls.mask_size for agent in agents)), np.int8),
             key_places=keys,
             feature_places=features,
             active_sensor=len(environment.vocabulary.sensors) - 1 if environment.team else -1,
@@ -115,27 +134,35 @@ class Seating(board.Board):
                 True,
             )
         self.environment, self.env = environment, env
+        self._put_back = lift_limits(env, environment.max_steps if environment.overrides_limits else 0)
         self.seats = [Seat(self, effector, agent) for effector, agent in enumerate(agents)]
         self.active = self.seats
-        self._names = {seat.name for seat in self.seats}
+        self._status_flags = [vars(self)["statuses"].view(np.ndarray)[name] for name in ("present", "active")]
+        self.effector_of = {seat.name: seat.effector for seat in self.seats}
 
     def clear(self) -> None:
         """Forgets a team's last episode, which an agent that joins late would otherwise still show."""
-        self.values[...] = 0
+        self.reals[...] = self.integers[...] = 0
         for seat in self.seats:
             seat.unmask()
 
-    def show_team(self, observations: Mapping[Hashable, Any], infos: Any, active: Collection[Hashable]) -> None:
+    def show_team(
+        self, observations: Mapping[Hashable, Any], infos: Any, active: Collection[Hashable], ask: AskMask | None
+    ) -> None:
         """An agent that is missing keeps its last observation."""
-        if strangers := [name for name in active if name not in self._names]:
+        if strangers := [name for name in active if name not in self.effector_of]:
             raise DomainError(f"the agent {strangers[0]!r} has joined, but possible_agents does not list it")
-        present_flags, active_flags = (vars(self)["statuses"].view(np.ndarray)[name] for name in ("present", "active"))
+        present_flags, active_flags = self._status_flags
         self.active = [seat for seat in self.seats if seat.name in active]
         for seat in self.seats:
             present = present_flags[seat.effector] = seat.name in observations
             active_flags[seat.effector] = seat.name in active
             if present:
-                seat.show(observations[seat.name], infos.get(seat.name) if infos else None)
+                seat.show(
+                    observations[seat.name],
+                    infos.get(seat.name) if infos else None,
+                    ask if seat.name in active else None,
+                )
             if seat.masked and not (present and seat.mask.any()):
                 seat.unmask()  # Its thread may be running still, and must have something to choose from.
 
@@ -150,6 +177,7 @@ class Seating(board.Board):
         return seat.controls.listing(seat.mask) if sensor == ACTIONS else seat.layout.read(seat.row, arguments)
 
     def _close(self) -> None:
+        self._put_back()
         self.environment.release(self.env)
 
     def _notes(self) -> list[str]:

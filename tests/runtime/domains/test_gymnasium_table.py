@@ -73,3 +73,16 @@ def test_solve_obeys_a_mask_or_says_that_it_cannot_know_it(tmp_path):
 def test_solve_refuses_a_table_that_is_missing_or_untrue(tmp_path, make, reason):
     with pytest.raises(HamError, match=reason):
         hamrun.solve(program(tmp_path, FLAT), env=make)
+
+
+def test_solve_does_not_ignore_the_method_action_masks(tmp_path):
+    env = Tabled()
+    env.info, env.action_masks = {}, lambda: [1, 0, 1]
+    with pytest.raises(HamError, match="cannot know the action mask"):
+        hamrun.solve(program(tmp_path, FLAT), env=env)
+
+
+def test_a_table_may_hold_rewards_as_arrays_of_one(tmp_path):
+    env = TabledWithMasks()
+    env.P = {0: {action: [(1.0, 1, np.array([action]), True)] for action in range(3)}}
+    assert hamrun.solve(program(tmp_path, FLAT), env=env).optimal_return == 2

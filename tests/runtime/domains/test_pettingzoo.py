@@ -1,9 +1,11 @@
 import math
+import sys
 
 import numpy as np
 import pytest
 from gymnasium import spaces
 from mpe2 import simple_v3
+from pettingzoo.utils import BaseParallelWrapper
 
 import hamrun
 from hamrun import HamError
@@ -113,3 +115,95 @@ def test_a_nan_reward_names_its_agent(train):
 def test_an_unusable_environment(train, domain, env, message):
     with pytest.raises(HamError, match=message):
         train(ALWAYS_ONE, env, domain)
+
+
+class Respawning(Shifts):
+    """Agent a finishes at step 2, and is then unlisted for so many steps. Each step pays those that acted 1."""
+
+    def __init__(self, unlisted):
+        super().__init__(declared="ab")
+        self.unlisted = unlisted
+
+    def step(self, actions):
+        self.received.append("".join(actions))
+        self.time += 1
+        ended = {agent: self.time == 5 or (agent, self.time) == ("a", 2) for agent in self.agents}
+        rewards, away = dict.fromkeys(actions, 1.0), 2 <= self.time < 2 + self.unlisted
+        self.agents = [] if self.time == 5 else ["b"] if away else ["a", "b"]
+        return dict.fromkeys(self.agents, 0), rewards, ended, dict.fromkeys(ended, False), {}
+
+
+@pytest.mark.parametrize(("unlisted", "acting"), [(0, "ab ab b ab ab"), (1, "ab ab b ab ab"), (2, "ab ab b b ab")])
+def test_an_agent_that_comes_back_acts_and_is_paid(train, unlisted, acting):
+    env = Respawning(unlisted)
+    run = train(ALWAYS_ONE, env, episodes=1)
+    assert env.received == acting.split() and run.log["reward"][0] == len(acting.replace(" ", ""))
+
+
+class Cycles(Shifts):
+    def __init__(self, max_cycles):
+        super().__init__(declared="ab")
+        self.max_cycles = max_cycles
+
+    def step(self, actions):
+        self.time += 1
+        return {}, {}, {}, dict.fromkeys("ab", self.time >= self.max_cycles), {}
+
+
+@pytest.mark.parametrize(
+    ("cycles", "option", "steps"),
+    [(12_000, "", 12_000), (30, "", 30), (30, "max_steps=20", 20), (30, "max_steps=40", 40)],
+)
+def test_the_step_limit_is_max_cycles_unless_set(train, cycles, option, steps):
+    env = Cycles(cycles)
+    assert train(ALWAYS_ONE, BaseParallelWrapper(env), f"pettingzoo({option})", episodes=1).steps == steps
+    assert env.max_cycles == cycles
+
+
+def test_max_steps_lifts_the_limit_of_a_converted_environment(train):
+    assert train(ALWAYS_ONE, domain='pettingzoo(env="mpe2.simple_v3", max_steps=40)', episodes=1).steps == 40
+
+
+@pytest.mark.parametrize(
+    "method", [lambda self: {"b": [1, 0, 1]}, lambda self, agent: [1, 0, 1] if agent == "b" else [1, 1]]
+)
+def test_the_method_action_masks_is_obeyed(train, method):
+    env = type("Masking", (Shifts,), {"action_masks": method})()
+    run = train(FLAT_TEAM, env, episodes=30, learner="random")
+    assert [{actions[agent] for actions in env.received if agent in actions} for agent in "ab"] == [{0, 1}, {0, 2}]
+    assert {run.controller(seed).act({"b": 0}, action_masks={"b": [0, 1, 0]})["b"] for seed in range(8)} == {1}
+
+
+def altered(change):
+    """Shifts, with a change to the five things that `step` returns."""
+    return type("Altered", (Shifts,), {"step": lambda self, actions: change(*Shifts.step(self, actions))})()
+
+
+def test_a_reward_may_be_an_array_of_one(train):
+    env = altered(lambda seen, paid, *rest: (seen, {name: np.array([paid[name]]) for name in paid}, *rest))
+    assert train(ALWAYS_ONE, env).log["reward"][0] == BEST_RETURN
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda seen, paid, *rest: (seen, {"b": [1, 2]}, *rest), r"b's reward must be one number, not \[1, 2\]"),
+        (lambda seen, paid, *rest: (seen, {"z": 1}, *rest), "'z' got a reward, but possible_agents does not list it"),
+        (lambda seen, paid, *rest: (seen, 1.0, *rest), "with a dict by agent as rewards, not 1.0"),
+        (lambda seen, paid, over, *rest: (seen, over, paid, *rest), "a's termination must be True or .* swapped"),
+        (lambda *result: result[:4], "Altered.step must return .* not 4 values"),
+        (lambda *result: (*result[:4], {"a": "ok"}), "a's info must be a dict, not 'ok'"),
+        (lambda seen, *rest: ({"b": 0.5}, *rest), r"b's observation has 0.5 as Obs\(\)"),
+        (lambda *result: sys.exit(), r"called sys.exit\(\)"),
+    ],
+)
+def test_a_bad_step_is_named(train, change, message):
+    with pytest.raises(HamError, match=f"main.ham:5:13: .*{message}"):
+        train(ALWAYS_ONE, altered(change))
+
+
+def test_a_reset_with_no_infos_is_named(train):
+    env = Shifts()
+    env.reset = lambda seed: Shifts.reset(env)[0]
+    with pytest.raises(HamError, match=r"Shifts.reset must return \(observations, infos\), not {'a': 0, 'b': 0}"):
+        train(ALWAYS_ONE, env)
