@@ -60,6 +60,23 @@ def test_values_that_overflow_stop_the_run_and_are_not_saved(cli, learner, given
 
 
 @pytest.mark.parametrize("learner", WITH_VALUES)
+@pytest.mark.parametrize("unit", [1e-12, 1.0, 1e8])
+def test_a_default_wins_a_tie_and_loses_to_better_in_any_unit_of_reward(learner, unit, capsys):
+    Path("jackpot.py").write_text(JACKPOT.replace("1e308 * lever", f"print(lever) or {unit} * (1 + (lever == 9))"))
+
+    def frozen_levers(alternatives, epsilon):
+        Path("main.ham").write_text(f'domain "jackpot.py"()\nmachine Top():\n Pull(Choose({alternatives}, default=2))')
+        overrides = quick("main.ham", learner) | {"learner.epsilon": epsilon}
+        run = hamrun.train("main.ham", learner=learner, episodes=100, overrides=overrides)
+        capsys.readouterr()
+        run.evaluate(20)
+        return set(capsys.readouterr().out.split())
+
+    assert frozen_levers("1, 2, 3", epsilon=0) == {"2"}
+    assert frozen_levers("1, 2, 9", epsilon=0.5) == {"9"}
+
+
+@pytest.mark.parametrize("learner", WITH_VALUES)
 def test_a_full_table_is_refused_at_the_choice(learner):
     run = hamrun.train("taxi.ham", steps=1, learner=learner)
     with open_player(run.set_up(), 0, None, frozen=False) as player:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from runtime.learners.decision import DONE, TOO_MANY_ALTERNATIVES, TOP_LEVEL, Decision, leaf_count, leaf_item
 from runtime.learners.decomposed import coordination
 from runtime.learners.decomposed.state import ALL, NAMED, State
-from runtime.learners.picking import default_worth
+from runtime.learners.picking import default_worth, is_unproven
 from runtime.native import compiled, entry, inlined, reserve
 from runtime.values.joint import prepare, read_all, visits_of
 from runtime.values.slices import slice_count, slice_of
 
-_DEFAULT_EDGE = 1e-9
-"""Enough to break a tie toward the default."""
+_DEFAULT_EDGE = 2.0**-36
+"""As a share of the largest value: enough to outlast rounding, and so break a tie toward the default."""
+_SMALLEST_SCALE = 1e-200
 
 
 @entry
@@ -24,12 +25,15 @@ def weigh(state: State, decision: Decision) -> int:
     for runner in decision.runner_of:
         if runner >= 0:
             state.components[runner].effectors += 1
-    end = runners
+    end, has_default = runners, False
     for runner in range(runners):
         coordination.add_factor(graph)
         end = _seat_neighbours(state, decision, runner, end)
         if not _read(state, decision, runner):
             return TOO_MANY_ALTERNATIVES
+        has_default |= decision.menus[decision.runners[runner].menu].has_default
+    if has_default:
+        _favour_defaults(state, decision)
     return DONE
 
 
@@ -116,8 +120,20 @@ def _anchor_untried(state: State, runner: int, leaves: int) -> None:
     for first in range(0, factor.count, leaves):
         fewest, anchor = default_worth(values, numbers[factor.table :], first, first + leaves)
         for leaf in range(first, first + leaves):
-            extra = values.cells[cells + leaf].departures - fewest
-            if extra and not visits_of(values, leaf):
+            if is_unproven(values.cells[cells + leaf].departures, fewest, visits_of(values, leaf)):
                 numbers[state.components[runner].values + leaf] += anchor - numbers[factor.table + leaf]
                 numbers[factor.table + leaf] = anchor
-            numbers[factor.table + leaf] -= _DEFAULT_EDGE * extra
+
+
+@compiled
+def _favour_defaults(state: State, decision: Decision) -> None:
+    """The factors are maximised as one sum, so the edge must suit the largest of them, in whatever unit rewards are."""
+    graph, scale = state.graph, _SMALLEST_SCALE
+    for at in range(graph.number_count):
+        scale = max(scale, abs(graph.numbers[at]))
+    for runner in range(decision.runner_count):
+        factor, leaves = graph.factors[runner], leaf_count(decision, runner)
+        for leaf in range(leaves):
+            edge = _DEFAULT_EDGE * scale * leaf_item(decision, runner, leaf).departures
+            for at in range(factor.table + leaf, factor.table + factor.count, leaves):
+                graph.numbers[at] -= edge
