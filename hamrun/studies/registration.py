@@ -50,7 +50,7 @@ def registration_of(settings: Settings) -> Registration | None:
     specs = [spec for key, spec in _registry(settings.domain).items() if name in (key, key.rpartition("-v")[0])]
     if not specs:
         return None
-    import cloudpickle  # type: ignore[import-untyped]  # It comes with Gymnasium.
+    import cloudpickle  # It comes with Gymnasium.
 
     spec = max(specs, key=lambda spec: spec.version or 0)
     entry = spec.entry_point
