@@ -16,6 +16,8 @@ CHOICES_AHEAD = 1_000_000
 HEAP_CELLS = 20_000_000
 """Elements of all the lists that are made between two steps."""
 THREADS = 10_000
+EXACT = 2**53
+"""A port carries numbers as doubles, which hold the integers below this. Larger ones go through Python."""
 JOINT_ALTERNATIVES = 100_000
 """The product of the threads' alternatives, for a learner that weighs them together."""
 TABLE_BYTES = 4 << 30

@@ -14,6 +14,7 @@ from runtime.cache import opcodes as op
 from runtime.cache.cells import Codec
 from runtime.cache.graph import Graph
 from runtime.domains.driver import in_python
+from runtime.limits import EXACT
 
 _Steps = list[tuple[int, int, int, int]]
 _TAGS = {bool: cells.BOOLEAN, int: cells.INTEGER, float: cells.REAL, list: cells.LIST}
@@ -35,8 +36,11 @@ class Assembler:
         self._codes: dict[Hashable, int] = {}
         graph.first_action = len(vocabulary.sensors)
         for call in (*vocabulary.sensors, *vocabulary.actions):
-            rows = [
-                (cells.BOOLEAN if each.kind is int else cells.REAL, each.low, each.high) for each in call.parameters
+            rows = [  # Python passes on an integer that a port's double would round.
+                (cells.BOOLEAN, max(each.low, 1 - EXACT), min(each.high, EXACT - 1))
+                if each.kind is int
+                else (cells.REAL, each.low, each.high)
+                for each in call.parameters
             ]
             returns, personal = (call.returns, call.personal) if isinstance(call, Sensor) else (object, True)
             row = (graph.extend("parameters", rows), _TAGS.get(returns, cells.SYMBOL), personal, in_python(call))

@@ -70,16 +70,16 @@ class ChoiceEnv(gymnasium.Env[Observation, int]):
     def close(self) -> None:
         if not self._closed:
             self._closed, self._turns.runner = True, None
-            self._turns.session.driver.kernel.close()
+            with self._turns.folder:
+                self._turns.session.close()
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
         turns = state.pop("_turns")
         require_copyable(environment := turns.session.environment)
-        if (borrowed := getattr(environment, "borrowed", None)) is not None:
-            state["_recipe"] = replace(
-                self._recipe, env=partial(_lend, borrowed)
-            )  # The user's would lend both the same.
+        borrowed = getattr(environment, "borrowed", None)  # The user's function would lend that to both.
+        env = self._recipe.env if borrowed is None else partial(_lend, borrowed)
+        state["_recipe"] = replace(self._recipe, env=env, inventory=turns.folder.inventory())
         if turns.runner is None:
             return state | {"_start": self._start and turns.session.driver.bookmark(), "sight": None}
         return state | {"sight": self._sight()}
@@ -99,7 +99,9 @@ class ChoiceEnv(gymnasium.Env[Observation, int]):
         return copy.deepcopy(self)
 
     def _open(self) -> None:
-        self._turns, self._closed = Turns(self._recipe.set_up(), *self._options), False
+        setup = self._recipe.set_up()
+        with setup.folder:
+            self._turns, self._closed = Turns(setup, *self._options), False
         if self._start:
             self._turns.session.driver.go_to(self._start)
 

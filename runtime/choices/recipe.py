@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hamlang import syntax
+from runtime.files.inventory import Inventory
 from runtime.setup import Setup, set_up
 
 
@@ -14,6 +15,7 @@ class Recipe:
     program: syntax.Program
     overrides: Mapping[str, object]
     env: object = None
+    inventory: Inventory | None = None  # so that a copy gets the same files, in whatever folder it is opened
 
     def set_up(self) -> Setup:
-        return set_up(self.program, overrides=self.overrides, env=self.env)
+        return set_up(self.program, overrides=self.overrides, env=self.env, trained=self.inventory)

@@ -60,6 +60,7 @@ class Turns:
 
     def __init__(self, setup: Setup, actions: int | None, gamma: float, machine_state: bool) -> None:
         learner = _Outsider(Policy(Struct(), self._hear), gamma)
+        self.folder = setup.folder
         self.session = session = Session(setup.checked, setup.environment, learner, seed=0)
         self.numbers = ActionNumbers(session.codes, session.driver, actions)
         size, self._encode_state = state_encoder(setup.environment, session.driver)
@@ -90,7 +91,8 @@ class Turns:
         ending, self._elapsed = None, 0
         if self.runner + 1 < decision.runner_count:
             self.runner += 1
-            self._present(self.runner)
+            with self.folder:
+                self._present(self.runner)
         else:
             ending = self._run()
         reward, self._reward, truncated = self._reward, 0.0, ending == episodes.TRUNCATED
@@ -112,7 +114,8 @@ class Turns:
             self._runs += 1
             port.global_generators.seed((global_seed(port.random) + self._runs) % 2**32)
         try:
-            status = session.run(session.episodes + 1, None)
+            with self.folder:
+                status = session.run(session.episodes + 1, None)
         finally:
             port.global_generators.give_back()
         if status == loop.PAUSED:

@@ -95,10 +95,10 @@ def _draw() -> tuple[float, float]:
 
 
 @contextmanager
-def fixed_chance() -> Iterator[None]:
+def fixed_chance(seed: int = 0) -> Iterator[None]:
     """Around code outside any episode. A constructor that draws a maze then draws the same one for every copy."""
     generators = GlobalGenerators()
-    generators.seed(0)
+    generators.seed(seed)
     try:
         yield
     finally:

@@ -10,6 +10,7 @@ import logging
 import os
 import sys
 import warnings
+import zlib
 from collections.abc import Sequence
 from functools import cache, partial
 from importlib.machinery import (
@@ -25,6 +26,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from runtime import plugins
+from runtime.domains.global_generators import fixed_chance
 from runtime.files.libraries import OUR_PACKAGES, is_installed
 from runtime.files.reads import Reads
 
@@ -88,7 +90,8 @@ class Modules:
     def execute(self, code: CodeType, module: ModuleType) -> None:
         """Runs a module's code, and notes the environments that it registers."""
         before = dict(_registry())
-        with warnings.catch_warnings():
+        # What it draws is the same in every process, and unlike what another module or a constructor draws.
+        with warnings.catch_warnings(), fixed_chance(zlib.crc32(module.__name__.encode())):
             warnings.filterwarnings("ignore", ".*Overriding environment")
             exec(code, vars(module))
         for name, spec in _registry().items():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import sqlite3
 import subprocess
@@ -222,7 +223,9 @@ def test_an_environments_module_is_kept_too():
     environments = [hamrun.choice_env(f"v{pay}/p.ham") for pay in (2, 3)]
     assert [env.reset() and env.step(0)[1] for env in environments] == [2, 3]
     assert [run.evaluate(1).mean_return for run in runs] == [2, 3]
+    pickled = pickle.dumps(environments[0])
     shutil.rmtree("v2")
+    assert (twin := pickle.loads(pickled)).reset() and twin.step(0)[1] == 2
     assert hamrun.evaluate("run2", 1).mean_return == 2
     assert hamrun.load("run2").controller().act(0) in (0, 1)
 

@@ -15,6 +15,7 @@ from runtime.domains.exact import JointAction, Outcome, Transitions
 from runtime.domains.foreign import blaming
 from runtime.domains.python.calls import Call
 from runtime.domains.python.environment import PythonEnvironment
+from runtime.domains.rewards import read_ending, read_reward
 
 _METHODS = ("starts", "actions", "outcomes", "set_state")
 
@@ -39,7 +40,7 @@ class DomainTransitions(Transitions[Hashable]):
         with blaming("outcomes"):
             listed = self._methods["outcomes"](self._domain, state, tuple(written) if team > 1 else written[0])
             return [
-                Outcome(float(chance), _hashable(after), float(reward), bool(done))
+                Outcome(float(chance), _hashable(after), read_reward(reward), read_ending(done, reward, "done"))
                 for chance, after, reward, done in listed
             ]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,9 @@ from runtime.domains.foreign import DomainError
 from runtime.domains.kernel import GOES_ON, IDLE, TERMINATED, Kernel, Port
 from runtime.domains.python.calls import Call
 from runtime.domains.python.environment import PythonEnvironment
+from runtime.domains.rewards import PLAIN_REWARDS, described, read_ending, read_reward
+from runtime.limits import EXACT
 from runtime.native import Struct
-
-_EXACT = 2**53  # A port carries numbers as doubles.
 
 
 class RunningDomain(Struct):
@@ -45,7 +44,8 @@ class RunningDomain(Struct):
 
     def kernel(self) -> Kernel:
         own = RunningDomain
-        return Kernel(self, own.reset, own.step, own.observe, own.sense, self.sense_value, False, notes=self.notes)
+        functions = own.reset, own.step, own.observe, own.sense, self.sense_value
+        return Kernel(self, *functions, resumable=False, notes=self.notes, may_draw_globally=True)
 
     def draw(self) -> Any:
         """What the domain's own `draw` returns, or None if it has none."""
@@ -79,17 +79,25 @@ class RunningDomain(Struct):
         kinds = self._action_kinds[number]
         if kinds is None:
             return port.action_values[effector]
-        return [kind(port.action_arguments.item(effector, at)) for at, kind in enumerate(kinds)]
+        arguments = []
+        for at, kind in enumerate(kinds):
+            carried = port.action_arguments.item(effector, at)
+            arguments.append(
+                kind(carried if kind is float or abs(carried) < EXACT else port.action_values[effector][at])
+            )
+        return arguments
 
     def sense(self, port: Port, number: int) -> int:
         """The quick way, for a reading of the very type that was declared. `sense_value` sees to all else."""
         call, kinds = self._sensors[number], self._sensor_kinds[number]
         arguments = [kind(port.arguments.item(at)) for at, kind in enumerate(kinds)] if kinds else ()
+        if arguments and max(map(abs, arguments)) >= EXACT:
+            return USE_SENSE_VALUE
         try:
             reading = call(self.domain, port.effector if call.personal else 0, arguments)
         except HamError:
             return USE_SENSE_VALUE
-        if type(reading) is not self._returns[number] or not abs(reading) < _EXACT:
+        if type(reading) is not self._returns[number] or not abs(reading) < EXACT:
             return USE_SENSE_VALUE
         port.reading = reading
         return 0
@@ -101,7 +109,7 @@ class RunningDomain(Struct):
         key, domain = port.key, self.domain
         for at, (call, effector) in enumerate(self._state_sensors):
             reading = call(domain, effector, ())
-            plain = type(reading) in (int, bool) and abs(reading) < _EXACT
+            plain = type(reading) in (int, bool) and abs(reading) < EXACT
             key[at] = reading if plain else self._word(call, effector)
         return 0
 
@@ -124,14 +132,21 @@ def _outcome(call: Call, result: Any, effector: int, count: int) -> tuple[list[f
     name = call.signature.name
     try:
         reward, done = result
-        if type(reward) in (int, float) or not isinstance(reward, Sequence | np.ndarray):
+        if type(reward) in PLAIN_REWARDS and type(done) is bool:
             shares = [float(reward) / count] * count
         else:
-            shares = [float(share) for share, _ in zip(reward, range(count), strict=True)]
-        done = bool(done)
-    except (TypeError, ValueError):
+            shares, done = _shares(reward, count), read_ending(done, reward, "done")
+    except (TypeError, ValueError, DomainError) as problem:
         each = f", with one reward or {count}" if count > 1 else ""
-        raise DomainError(f"{name} must return (reward, done){each}, not {result!r}", effector=effector) from None
+        detail = f": {problem}" if isinstance(problem, DomainError) else ""
+        message = f"{name} must return (reward, done){each}, not {described(result)}{detail}"
+        raise DomainError(message, effector=effector) from None
     if not math.isfinite(sum(shares)):
         raise DomainError(f"{name} returned a reward of {reward}", effector=effector)
     return shares, done
+
+
+def _shares(reward: Any, count: int) -> list[float]:
+    if count > 1 and np.shape(reward)[:1] == (count,):
+        return [read_reward(share) for share in reward]
+    return [read_reward(reward) / count] * count

@@ -2,6 +2,3 @@
 
 ACTIONS, OBS = range(2)
 """The first sensors' numbers. `Obs` with n arguments is `OBS + n`, and a team's `Active` comes last."""
-
-EXACT = 2**53
-"""A port carries numbers as doubles, which hold the integers below this."""

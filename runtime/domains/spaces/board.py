@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from runtime.domains.driver import USE_SENSE_VALUE
 from runtime.domains.kernel import Port
-from runtime.domains.spaces import ACTIONS, EXACT, OBS
+from runtime.domains.spaces import ACTIONS, OBS
+from runtime.limits import EXACT
 from runtime.native import Array, IntMatrix, Ints, RealMatrix, Rows, Struct, entry, reserve
 
 _TALLIES = ("masked_actions", "masks_in_info")

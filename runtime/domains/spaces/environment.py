@@ -18,10 +18,10 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.global_generators import fixed_chance
-from runtime.domains.spaces import EXACT
 from runtime.domains.spaces.actions import Controls
 from runtime.domains.spaces.observations import Layout, Leaf
 from runtime.domains.spaces.wrappers import mask_method, step_limit
+from runtime.limits import EXACT
 
 _UNBOUNDED = 1e9  # No tile range reaches this far: it is how environments spell "no bound" in a finite type.
 _MOST_KEYS = 1024  # More integers than this are a picture, whose pixels no table should be keyed on.

@@ -61,7 +61,7 @@ class Walk(hamrun.Domain):
 
 class OwnChance(Walk):
     def reset(self, rng):
-        self.rng, self.place = rng, random.getrandbits(40)
+        self.rng, self.place = rng, random.SystemRandom().getrandbits(40)
 
 
 class LongMemory(Walk):

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -187,6 +188,10 @@ def test_a_sensors_fault_counts_only_down_the_alternative_that_is_taken(write):
     [
         ("return reward, self.day == 3", "return reward", r"4:9: Order must return \(reward, done\)"),
         ("return reward, self.day == 3", "pass", r"4:9: Order must return \(reward, done\), not None"),
+        ("return reward, self.day == 3", "return True, 1.0", "4:9: Order must .* are the two swapped"),
+        ("return reward, self.day == 3", "return 0, 2.5", "done must be True or False, not 2.5"),
+        ("return reward,", "return '1',", "the reward must be one number, not '1'"),
+        ("return reward,", "return [1, 2],", r"the reward must be one number, not \[1, 2\]"),
         ("return reward,", "return float('nan'),", "4:9: Order returned a reward of nan"),
         ("return self.stock\n", "return float('nan')\n", "Stock returned NaN"),
         ("return self.stock\n", "return 0.5\n", "Stock is annotated '-> int', but it returned 0.5"),
@@ -201,6 +206,31 @@ def test_a_sensors_fault_counts_only_down_the_alternative_that_is_taken(write):
 def test_a_broken_contract_is_a_clear_error(write, old, new, message):
     with pytest.raises(HamError, match=message):
         hamrun.train(write(SHOP.replace(old, new)), episodes=1)
+
+
+def test_a_reward_may_be_an_array_of_one_but_solve_refuses_a_swap_too(write):
+    boxed = SHOP.replace("return reward,", "return __import__('numpy').array([[reward]]),")
+    assert hamrun.train(write(boxed), episodes=9).log.tolist() == hamrun.train(write(), episodes=9).log.tolist()
+    with pytest.raises(HamError, match="are the two swapped"):
+        hamrun.solve(write(SHOP + EXACT.replace("reward, state[1] == 2", "state[1] == 2, reward")))
+
+
+def test_integers_keep_all_their_bits(write):
+    python = SHOP.replace("6 // n", "n - 2**60").replace("self.sell(self.stock, n,", "(0, n - 2**60) or (")
+    path = write(python, f"big = {2**60} + 1 + Day()\nassert Share(big) == 1\nOrder(big + 2)")
+    assert hamrun.train(path, episodes=1).log["reward"].tolist() == [3]
+
+
+def test_the_seed_decides_the_global_generators_too(write):
+    draw = "(random.random() + numpy.random.rand())"
+    python = f"import random, numpy\nAT_IMPORT = {draw}\n" + SHOP.replace("= capacity", f"= capacity + {draw}")
+    python = python.replace("return reward,", f"return reward + AT_IMPORT + self.capacity + {draw},")
+    python, logs, state = python.replace("n, self.capacity", "n, 3"), [], random.getstate()
+    for seed in (1, 1, 2):
+        python += "\n"  # so that it is imported anew
+        logs.append(hamrun.train(write(python), episodes=5, seed=seed).log.tolist())
+    assert logs[0] == logs[1] != logs[2]
+    assert random.getstate() == state
 
 
 def test_a_missing_file(tmp_path):
