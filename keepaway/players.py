@@ -5,7 +5,8 @@ from __future__ import annotations
 from keepaway import names
 from keepaway.game.geometry import length
 from keepaway.game.physics import HALF_PITCH, REACH
-from keepaway.game.world import BALL, NEVER, Command, World, body_of, nearest_opponent
+from keepaway.game.world import BALL, MEMORY, NEVER, Command, World, body_of, nearest_opponent
+from keepaway.skills.charge import charge, is_charging, is_stalled
 from keepaway.skills.intercept import intercept, keep_to, plan
 from keepaway.skills.kicks import hold, pass_to, stop_ball
 from keepaway.skills.motion import face, rest, roll
@@ -17,7 +18,6 @@ from runtime.native import compiled
 _PASS_END_SPEED = (0.8, 1.2)  # [Slow or Fast]
 _DASH_EFFORT = (0.5, 1.0)
 _UNPLANNED = -1
-_MEMORY = 3  # A meeting point is forgotten in the third cycle after it was planned.
 
 
 @compiled
@@ -69,10 +69,12 @@ def command_for(world: World, number: int, action: int, argument: float, speed: 
     player, ball = body_of(world, number), body_of(world, BALL)
     forward = 1 + 0j if number < world.keepers else -1 + 0j
     if action == names.INTERCEPT:
+        if number >= world.keepers and (is_stalled(world, number) or is_charging(world, number)):
+            return charge(world, number)
         cycles, bounds = _plan_of(world, number), _bounds(world, number)
         if world.memory[number]:
             cycles = keep_to(player, ball, cycles, world.meeting_point[number], bounds)
-        world.meeting_point[number], world.memory[number] = roll(ball, cycles), _MEMORY
+        world.meeting_point[number], world.memory[number] = roll(ball, cycles), MEMORY
         pressed = nearest_opponent(world, number, player.position)[1] < 3
         return intercept(player, ball, cycles, bounds, forward, pressed)
     if action == names.GET_OPEN:

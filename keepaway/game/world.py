@@ -22,6 +22,9 @@ BALL = -1
 NEVER = 100
 """A number of cycles that is longer than any plan."""
 
+MEMORY = 3
+"""A meeting point is forgotten in the third cycle after it was planned."""
+
 NOTHING, DASH, TURN, KICK = range(4)
 
 
