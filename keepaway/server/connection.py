@@ -83,6 +83,7 @@ class Connection:
             elif head := messages.FULL_STATE.match(message):
                 self._thinking.discard(link)
                 if int(head["time"]) > (self._news.time if self._news and self._news.in_play else self._seen):
+                    settings.check_player_types(self._game, message)
                     self._note(messages.scene(message))
             elif end := messages.EPISODE_END.match(message):
                 self.episode_ends.add(int(end["time"]))

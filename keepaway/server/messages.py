@@ -18,6 +18,7 @@ WELCOME = re.compile(rf"\((?:init|reconnect) (?P<side>[lr])(?: (?P<shirt>{_COUNT
 REFUSAL = re.compile(r"\(error (?P<cause>\w+)\)")
 EPISODE_END = re.compile(rf"\(hear (?P<time>{_COUNT}) referee training Keepaway 1\)")
 FULL_STATE = re.compile(rf"\(fullstate (?P<time>{_COUNT}) \(pmode (?P<mode>\w+)\)")
+OTHER_PLAYER_TYPE = re.compile(rf"\(\(p [lr] {_COUNT} (?P<type>[1-9]\d?)\)")
 
 _SETTING = re.compile(rf"\((\w+) ({_NUMBER})\)")
 _BALL = re.compile(rf"\(\(b\) {_MOTION}\)")

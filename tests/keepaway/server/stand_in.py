@@ -26,6 +26,37 @@ SETTINGS = {
     "ball_decay": 0.94,
     "game_log_dir": '"./"',
 }
+OTHER_GAMES = {
+    "ball_decay": 0.96,
+    "dash_power_rate": 0.00605,
+    "wind_force": 10,
+    "wind_rand": 0.3,
+    "wind_random": 1,
+    "maxpower": 50,
+    "minpower": 20,
+    "max_dash_power": 50,
+    "player_accel_max": 0.3,
+    "ball_accel_max": 1,
+    "maxmoment": 90,
+    "minmoment": -90,
+    "max_dash_angle": -10,
+    "min_dash_angle": 10,
+    "team_actuator_noise": 1,
+    "slowness_on_top_for_left_team": 2,
+    "slowness_on_top_for_right_team": 2,
+    "stamina_max": 40,
+    "stamina_capacity": 130600,
+    "effort_init": 0.5,
+    "effort_dec_thr": 1,
+    "recover_dec_thr": 1,
+    "simulator_step": 50,
+    "sense_body_step": 200,
+    "synch_offset": 150,
+    "coach": 1,
+    "illegal_defense_number": 2,
+    "nr_normal_halfs": 0,
+}
+"""Settings, each with a value that changes play."""
 
 
 class Gone(Exception):

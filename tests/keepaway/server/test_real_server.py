@@ -1,6 +1,7 @@
 """Tests against rcssserver 19 itself. It listens on every interface: see docs/keepaway.md for how to fence it in."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -11,8 +12,10 @@ import pytest
 import hamrun
 from hamlang.errors import HamError
 from keepaway import Keepaway
+from keepaway.server.link import Link
 from keepaway.server.settings import start_advice
 from tests.keepaway.scenes import Driver
+from tests.keepaway.server.stand_in import OTHER_GAMES
 
 SERVER = os.environ.get("RCSSSERVER")
 pytestmark = pytest.mark.skipif(not SERVER, reason="set RCSSSERVER to the path of an rcssserver 19 to run this")
@@ -69,6 +72,25 @@ def test_the_servers_own_defaults_are_refused(serving, port):
         pytest.raises(HamError, match=r"fullstate_l is 0 .* server::min_dash_power is 0"),
     ):
         driver.reset()
+
+
+def test_each_setting_that_changes_play_is_named(serving, port):
+    changes = [f"server::{name}={value}" for name, value in OTHER_GAMES.items()]
+    with serving(*changes), visiting(port) as driver, pytest.raises(HamError) as refusal:
+        driver.reset()
+    assert dict(re.findall(r"server::(\w+) is (\S+)", str(refusal.value))) == {
+        name: str(value) for name, value in OTHER_GAMES.items()
+    }
+
+
+def test_a_player_type_that_a_trainer_hands_out_is_refused(serving, port):
+    trainer = Link(("127.0.0.1", port + 1), "(bye)")
+    with serving("server::coach_w_referee=1"), visiting(port) as driver, closing(trainer):
+        driver.reset()
+        assert trainer.ask("(init (version 19))", re.compile(r"\(init ok\)"), 1)
+        trainer.send("(change_player_type takers 1 5)")
+        with pytest.raises(HamError, match="player type 5"):
+            driver.play_episode()
 
 
 def test_another_team_size_on_a_used_server_is_refused(serving, port):

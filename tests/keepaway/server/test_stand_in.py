@@ -17,7 +17,7 @@ from hamrun.cli import main
 from keepaway import Keepaway
 from keepaway.server import connection, joining
 from tests.keepaway.scenes import Driver
-from tests.keepaway.server.stand_in import LENGTHS, ROWS, Gone, StandIn
+from tests.keepaway.server.stand_in import LENGTHS, OTHER_GAMES, ROWS, Gone, StandIn, full_state
 
 
 @contextmanager
@@ -92,12 +92,45 @@ def test_a_missing_server_gets_the_documented_start_line(monkeypatch):
         ("synch_mode", 0),
         ("ball_stuck_area", 3),
         ("min_dash_power", 0),
-        ("ball_decay", 0.96),
+        *OTHER_GAMES.items(),
     ],
 )
 def test_a_server_set_up_for_another_game_is_refused(name, value):
     with pytest.raises(HamError, match=f"server::{name} is {value} and must be"):
         play(StandIn(**{name: value}))
+
+
+def test_settings_that_keepaway_never_meets_are_accepted():
+    assert play(StandIn(wind_dir=90, tackle_dist=5, visible_angle=360, back_dash_rate=0.5)) == (LENGTHS[:3], [])
+
+
+def test_a_player_of_another_type_is_refused():
+    class Coached(StandIn):
+        def send(self, player, message):
+            super().send(player, message.replace("((p r 2 0)", "((p r 2 13)"))
+
+    with pytest.raises(HamError, match="player type 13"):
+        play(Coached())
+
+
+def test_a_stalled_taker_charges():
+    """Both face a ball that rolls aside. The server writes so low a speed with an `e`."""
+
+    class Stalled(StandIn):
+        def announce(self, now):
+            keepers = [{"state": [x, 0, 0, 0, 0]} for x in (0, -8, 8)]
+            takers = [{"state": [0.5, y, speed, 0, -90]} for y, speed in ((6, 1e-12), (6.7, 1e-3))]
+            state = full_state(now, {"ball": [0.5, 0, 1, 0], "keepers": keepers, "takers": takers})
+            for player in self.players:
+                self.send(player, state)
+                self.send(player, "(think)")
+
+    with playing_on(server := Stalled()) as driver:
+        driver.reset()
+        driver.step()
+    [stalled], [other] = server.heard[0][3:]
+    assert stalled == "(dash 100)"
+    assert other.startswith("(turn ")
 
 
 def test_a_full_team_is_refused(monkeypatch):
