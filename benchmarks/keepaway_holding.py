@@ -9,7 +9,8 @@ over 20 s, or if an episode runs to the step limit.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 from unittest.mock import patch
 
 import click
@@ -23,27 +24,30 @@ from keepaway.names import CYCLE_SECONDS
 from keepaway.skills.charge import is_charging
 from runtime.domains.kernel import Kernel, Port
 
+Outcome = TypeVar("Outcome")
+
 GAMES = ((3, 2, 20), (4, 3, 25), (5, 4, 30))
 LONGEST_FAIR_SPELL = 20.0  # seconds
 
 
 @dataclass
 class Watch:
-    """Counts cycles, over all the episodes of an evaluation."""
+    """Counts cycles, over all the episodes that are played."""
 
     cycles: int = 0
-    charging: int = 0  # those in which a taker who had stalled was running at the ball
+    charging: list[int] = field(default_factory=list)  # those in which a taker who had stalled was running at the ball
     spell: int = 0
     longest_spell: int = 0
 
     def note(self, world: World) -> None:
-        self.cycles += 1
         self.spell = self.spell + 1 if world.team_has_ball else 0
         self.longest_spell = max(self.longest_spell, self.spell)
-        self.charging += any(is_charging(world, taker) for taker in range(world.keepers, world.players))
+        if any(is_charging(world, taker) for taker in range(world.keepers, world.players)):
+            self.charging.append(self.cycles)
+        self.cycles += 1
 
 
-def watched(evaluate: Callable[[], hamrun.Evaluation]) -> tuple[hamrun.Evaluation, Watch]:
+def watched(play: Callable[[], Outcome]) -> tuple[Outcome, Watch]:
     watch = Watch()
 
     def open_game(game: Keepaway) -> Kernel:
@@ -56,7 +60,7 @@ def watched(evaluate: Callable[[], hamrun.Evaluation]) -> tuple[hamrun.Evaluatio
         return replace(kernel, step=step)
 
     with patch.object(Keepaway, "open", open_game):
-        return evaluate(), watch
+        return play(), watch
 
 
 def overrides(game: tuple[int, int, int]) -> dict[str, int]:
@@ -78,10 +82,11 @@ def main(seeds: int, episodes: int) -> None:
         means = [evaluation.mean_return for evaluation in evaluations]
         truncated = sum(evaluation.truncated for evaluation in evaluations)
         longest = max(watch.longest_spell for watch in watches) * CYCLE_SECONDS
-        charging = sum(watch.charging for watch in watches) / sum(watch.cycles for watch in watches)
+        charging = sum(len(watch.charging) for watch in watches) / sum(watch.cycles for watch in watches)
         passed &= longest <= LONGEST_FAIR_SPELL and not truncated
+        margin = stats.t.ppf(0.975, seeds - 1) * stats.sem(means)
         click.echo(
-            f"{'{} v {}, {} m'.format(*game)}: {np.mean(means):5.1f} ± {stats.t.ppf(0.975, seeds - 1) * stats.sem(means):4.1f} s;"
+            f"{'{} v {}, {} m'.format(*game)}: {np.mean(means):5.1f} ± {margin:4.1f} s;"
             f" longest spell {longest:4.1f} s; {truncated} truncated; a taker was charging in {charging:.3%} of cycles"
         )
     raise SystemExit(not passed)
