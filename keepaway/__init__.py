@@ -10,9 +10,11 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.options import require_range
 
 if TYPE_CHECKING:
+    from keepaway.game.world import World
     from runtime.domains.drawing import Artist
     from runtime.domains.foresight import StateRule
-    from runtime.domains.kernel import Kernel
+    from runtime.domains.kernel import Kernel, Port
+    from runtime.domains.narration import Narrator
 
 _MOST_ON_SERVER = 11
 _MOST_EMBEDDED = 100
@@ -60,6 +62,11 @@ class Keepaway(Environment):
         from keepaway.drawing import artist
 
         return artist(self.size)
+
+    def narrator(self, world: World, port: Port) -> Narrator:
+        from keepaway.narration import Commentator
+
+        return Commentator(world, sees_endings=self.backend == "embedded")
 
     def state_rule(self) -> StateRule:
         from keepaway.foresight import NobodyMoves

@@ -5,14 +5,14 @@ Shapes are in the domain's own units, with y upward. Colours are those of CSS.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-THREAD_COLOURS = ("#2f7ed8", "#f0a01e", "#b45fc8", "#17b3b3", "#e8669c", "#8a9a1b", "#9c6b4a", "#6f6fe0")
+THREAD_COLOURS = ("#1f6fd0", "#f0a01e", "#a046b9", "#17b3b3", "#e8669c", "#8a9a1b", "#9c6b4a", "#5b5bd6")
 
 
 class Box(NamedTuple):
@@ -41,7 +41,19 @@ class Line(NamedTuple):
     colour: str
 
 
-Shape: TypeAlias = Box | Disc | Line
+class Arrow(Line):
+    """A line with a head at its far end."""
+
+
+class Ring(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    width: float
+    colour: str
+
+
+Shape: TypeAlias = Box | Disc | Line | Ring
 Picture: TypeAlias = "list[Shape] | str | NDArray[Any] | None"
 """Shapes, later ones on top; text; or RGB pixels by row, from the top."""
 
@@ -52,6 +64,8 @@ class Artist:
     """Takes the kernel's state."""
     backdrop: Sequence[Shape] = ()
     """What lies under every picture of shapes. The first is a `Box`, which is all that is in view."""
+    legend: Mapping[str, Shape] = field(default_factory=dict)
+    """A sample of each kind of shape, under what it stands for."""
 
 
 def colour_of(effector: int) -> str:

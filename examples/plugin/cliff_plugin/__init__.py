@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hamlang.vocabulary import Action, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
+from runtime.domains.narration import Narrator
 from runtime.learners.contract import Learner, Needs
 from runtime.options import require_range
 
@@ -24,6 +25,22 @@ class Cliff(Environment):
         from cliff_plugin.path import kernel
 
         return kernel(self.length)
+
+    def narrator(self, path, port):
+        return Guide(path)
+
+
+class Guide(Narrator):
+    """Words for `hamrun explain` and `hamrun watch`. It reads the kernel's struct, and training never asks it."""
+
+    def __init__(self, path) -> None:
+        self.path = path
+
+    def explain_call(self, effector, name, arguments):
+        return "beside the edge" if name == "Run" and 3 * self.path.ahead <= self.path.length else None
+
+    def explain_ending(self):
+        return "the runner fell" if self.path.ahead > 0 else "the path's end was reached"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ from runtime.options import require_range
 if TYPE_CHECKING:
     from runtime.domains.drawing import Artist
     from runtime.domains.gather.exact import GatherTransitions
-    from runtime.domains.kernel import Kernel
+    from runtime.domains.gather.yard import Yard
+    from runtime.domains.kernel import Kernel, Port
+    from runtime.domains.narration import Narrator
 
 MINE, DEPOT = range(2)
 _GOAL = Parameter("goal", int, MINE, DEPOT)
@@ -76,6 +78,11 @@ class Gather(Environment):
         from runtime.domains.gather.drawing import artist
 
         return artist(self.width, self.size)
+
+    def narrator(self, yard: Yard, port: Port) -> Narrator:
+        from runtime.domains.gather.narration import GatherNarrator
+
+        return GatherNarrator(yard)
 
     def transitions(self) -> GatherTransitions:
         from runtime.domains.gather.exact import GatherTransitions

@@ -24,7 +24,9 @@ class Domain(ABC):
 
     - `idle(effector)`: the action of an effector whose thread has returned.
     - `tick()`: moves the world on once all have acted. It returns what an action does, or a reward for each effector.
-    - `draw()`: the present state, as text or as an RGB array.
+    - `draw()`: the present state, as text, as an RGB array or as a list of shapes.
+    - `explain_call(effector, name, arguments)`, `draw_actions(actions)`, `explain_step()` and `explain_ending()`:
+      what arguments and outcomes mean, as in `runtime.domains.narration.Narrator`.
     - `starts()`, `actions(state)`, `outcomes(state, action)` and `set_state(state)`: exact transitions, for `solve`.
     """
 

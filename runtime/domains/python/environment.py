@@ -13,14 +13,16 @@ from hamlang.vocabulary import Action, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
+from runtime.domains.narration import Narrator
 from runtime.domains.python import Domain
 from runtime.domains.python.calls import Call, calls_of
 from runtime.limits import THREADS
 from runtime.options import Option, Options
 
 if TYPE_CHECKING:
-    from runtime.domains.kernel import Kernel
+    from runtime.domains.kernel import Kernel, Port
     from runtime.domains.python.exact import DomainTransitions
+    from runtime.domains.python.kernel import RunningDomain
 
 
 def options_of(domain: type[Domain]) -> Options:
@@ -82,6 +84,13 @@ class PythonEnvironment(Environment):
 
     def artist(self) -> Artist:
         return Artist(lambda running: running.draw())
+
+    def narrator(self, running: RunningDomain, port: Port) -> Narrator:
+        narrator = Narrator()
+        for name in ("explain_call", "draw_actions", "explain_step", "explain_ending"):
+            if self.hook(name):
+                setattr(narrator, name, getattr(running.domain, name))
+        return narrator
 
     def transitions(self) -> DomainTransitions:
         from runtime.domains.python.exact import DomainTransitions

@@ -11,7 +11,9 @@ from runtime.options import require_range
 
 if TYPE_CHECKING:
     from runtime.domains.drawing import Artist
-    from runtime.domains.kernel import Kernel
+    from runtime.domains.kernel import Kernel, Port
+    from runtime.domains.narration import Narrator
+    from runtime.domains.taxi.dynamics import City
     from runtime.domains.taxi.exact import TaxiTransitions
 
 PLACES = 4
@@ -50,6 +52,11 @@ class Taxi(Environment):
         from runtime.domains.taxi.drawing import artist
 
         return artist(self.size)
+
+    def narrator(self, city: City, port: Port) -> Narrator:
+        from runtime.domains.taxi.narration import TaxiNarrator
+
+        return TaxiNarrator(city, port)
 
     def transitions(self) -> TaxiTransitions:
         from runtime.domains.taxi.exact import TaxiTransitions

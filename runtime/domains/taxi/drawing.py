@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from runtime.domains.drawing import Artist, Box, Disc, Line, Shape, colour_of, grid
+from runtime.domains.drawing import Artist, Box, Disc, Line, Ring, Shape, colour_of, grid
 from runtime.domains.taxi import RIDING
 from runtime.domains.taxi.dynamics import City, kernel, wall_east_of
 
-_PLACE, _WALL, _PASSENGER, _DESTINATION = "#dcd3bb", "#3b3b3b", "#d1453b", "#2e9e5b"
+_PLACE, _WALL, _PASSENGER, _DESTINATION = "#dcd3bb", "#3b3b3b", "#c6372d", "#2e9e5b"
 
 
 def artist(size: int) -> Artist:
@@ -19,7 +19,16 @@ def artist(size: int) -> Artist:
         for y in range(size)
         if wall_east_of(city, x, y)
     ]
-    return Artist(_draw, [*grid(size, size), *places, *walls])
+    legend: dict[str, Shape] = {
+        "taxi": _taxi(0, 0),
+        "passenger": Disc(0, 0, 1, _PASSENGER),
+        "destination": Ring(0, 0, 1, 0.3, _DESTINATION),
+    }
+    return Artist(_draw, [*grid(size, size), *places, *walls], legend)
+
+
+def _taxi(x: int, y: int) -> Box:
+    return Box(x, y, 0.66, 0.46, colour_of(0))
 
 
 def _draw(city: City) -> list[Shape]:
@@ -28,8 +37,7 @@ def _draw(city: City) -> list[Shape]:
     x, y = (city.x, city.y) if city.passenger == RIDING else places[city.passenger]
     shift = 0.0 if city.passenger == RIDING else 0.27
     return [
-        Disc(goal_x, goal_y, 0.46, _DESTINATION),
-        Disc(goal_x, goal_y, 0.38, _PLACE, str(city.destination)),
-        Box(city.x, city.y, 0.66, 0.46, colour_of(0)),
+        Ring(goal_x, goal_y, 0.42, 0.08, _DESTINATION),
+        _taxi(city.x, city.y),
         Disc(x + shift, y + shift, 0.18, _PASSENGER, "P"),
     ]

@@ -11,7 +11,7 @@ from runtime.domains.compass import EASTWARD, NORTHWARD
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel, Port
 from runtime.domains.taxi import RIDING
 from runtime.native import IntMatrix, Struct, compiled, entry, inlined
-from runtime.native.random import below, uniform
+from runtime.native.random import Stream, below, uniform
 
 if TYPE_CHECKING:
     from runtime.audit import Audit
@@ -52,11 +52,13 @@ def reset(city: City, port: Port) -> int:
 
 @entry
 def step(city: City, port: Port) -> int:
-    veer = STRAIGHT
-    if port.actions[0] == names.MOVE:
-        chance = uniform(port.random)
-        veer = LEFT * (chance < city.slip) + (RIGHT - LEFT) * (chance < city.slip / 2)
-    return advance(city, port, veer)
+    return advance(city, port, draw_veer(city, port.random) if port.actions[0] == names.MOVE else STRAIGHT)
+
+
+@inlined
+def draw_veer(city: City, random: Stream) -> int:
+    chance = uniform(random)
+    return LEFT * (chance < city.slip) + (RIGHT - LEFT) * (chance < city.slip / 2)
 
 
 @inlined
