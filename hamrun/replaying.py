@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from random import Random
+from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
-from hamrun.evaluation import frozen_setup, untrained
+from hamrun.evaluation import frozen_setup
 from hamrun.record import Record
 from hamrun.reports.explanation import as_text
 from hamrun.storage.reader import as_record
-from runtime.domains.drawing import Artist
+from runtime.domains.drawing import Artist, Shape
 from runtime.setup import Setup, require_count
 from runtime.snapshot import Snapshot
 from runtime.tracing.trace import Trace
+
+if TYPE_CHECKING:
+    from runtime.tracing.recorder import Draw
 
 STEPS = 1_000
 
@@ -59,6 +63,7 @@ def explain(
     record = as_record(run)
     setup, notes = frozen_setup(record, overrides)
     trace = _trace(setup, record.snapshot, None, seed, episode, steps)
+    notes += setup.folder.notes()
     heading = f"Episode {episode:,} of seed {seed}: {record.program} with {record.settings.learner}, frozen"
     return Explanation(trace, "\n".join([heading, *(f"Note: {note}" for note in notes)]))
 
@@ -72,17 +77,22 @@ def watch(
     steps: int = STEPS,
     overrides: Mapping[str, object] | None = None,
 ) -> Replay:
-    """The episode of `explain`, beside the one that the program plays with nothing learned."""
-    from hamrun.reports.replay import pack, page
+    """The episode of `explain`, beside what the program does from the same start with nothing learned."""
+    from hamrun.reports.replay import page
+    from hamrun.reports.replay.pictures import pack
 
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
         raise HamError(f"{out}: the name of a replay must end in .html")
     record = as_record(run)
     setup, notes = frozen_setup(record, overrides)
-    artist: Artist | None = getattr(setup.environment, "artist", lambda: None)()
-    draw = (lambda state: pack(artist.draw(state))) if artist else None
-    before = _trace(untrained(setup), None, draw, seed, episode, steps)
-    after = _trace(setup, record.snapshot, draw, seed, episode, steps)
+    with setup.folder:
+        artist: Artist | None = getattr(setup.environment, "artist", lambda: None)()
+
+    def draw(state: Any, marks: Sequence[Shape]) -> Any:
+        return pack(artist.draw(state), marks) if artist else None
+
+    before, after = (_trace(setup, record.snapshot, draw, seed, episode, steps, learned) for learned in (False, True))
+    notes += setup.folder.notes()
     replay = Replay(
         page(record, setup.environment, artist, before, after, [f"seed {seed}, episode {episode:,}", *notes])
     )
@@ -93,7 +103,7 @@ def watch(
 
 
 def _trace(
-    setup: Setup, saved: Snapshot | None, draw: Callable[[Any], Any] | None, seed: int, episode: int, steps: int
+    setup: Setup, saved: Snapshot | None, draw: Draw | None, seed: int, episode: int, steps: int, learned: bool = True
 ) -> Trace:
     require_count("seed", seed, least=0)
     require_count("episode", episode)
@@ -101,5 +111,8 @@ def _trace(
     from runtime.session import Session
     from runtime.tracing.recorder import Recorder
 
-    with Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=True) as session:
-        return Recorder(session, draw).record(episode, steps)
+    with (
+        setup.folder,
+        Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=True) as session,
+    ):
+        return Recorder(session, draw, None if learned else Random(f"{seed} {episode}")).record(episode, steps)

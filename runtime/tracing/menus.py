@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
-from typing import TypeAlias, cast
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.machine.instructions import Choose
-from hamlang.machine.stacks import suspended
+from hamlang.machine.interpreter import Event, alternatives
+from hamlang.machine.stacks import Stack, suspended
 from runtime.cache.machine_states import describe
 from runtime.cache.rule_book import Transition, line_of, rules_of, spell_alternative
 from runtime.engine.evaluator import evaluate
@@ -18,6 +21,7 @@ from runtime.engine.keys import locate
 from runtime.engine.walk import walk
 from runtime.learners.contract import Estimate
 from runtime.rules import Condition
+from runtime.tracing.readings import Viewpoint, given_lines
 from runtime.tracing.trace import Alternative, Choice
 
 LEAVES_SHOWN = 40
@@ -29,7 +33,10 @@ KnownRules: TypeAlias = dict[Hashable, tuple[Condition, ...]]
 class MenuReader:
     """Use it between the learner's answer and the threads' next move. It leaves the thread as it found it."""
 
-    def __init__(self, host: Host, runner: int, estimates: Sequence[Estimate] | None, rules: KnownRules) -> None:
+    def __init__(
+        self, host: Host, runner: int, estimates: Sequence[Estimate] | None, rules: KnownRules, viewpoint: Viewpoint
+    ) -> None:
+        self.viewpoint = viewpoint
         self.host, self.engine, self.estimates, self.rules = host, host.engine, estimates, rules
         decision = host.engine.decision
         own = decision.runners[runner]
@@ -38,6 +45,7 @@ class MenuReader:
         # Python reads a record's fields slowly, so those that shape the tree are read once.
         tree = np.asarray(self.items)[self.root : self.items[self.root].end]
         self.ends: dict[int, int] = dict(enumerate(tree["end"].tolist(), self.root))
+        self.positions: dict[int, int] = dict(enumerate(tree["position"].tolist(), self.root))
         self.leaves = dict(enumerate(map(range, tree["first_leaf"].tolist(), tree["leaf_end"].tolist()), self.root))
         leaves = self.leaves[self.root]
         best_first = sorted(leaves, key=lambda leaf: (leaf != self.pick, -estimates[leaf].value if estimates else 0))
@@ -45,35 +53,47 @@ class MenuReader:
 
     def read(self) -> Choice:
         engine = self.engine
-        own = engine.threads.item(self.thread)
+        own, event = engine.threads.item(self.thread), self.viewpoint.run(self.host.stack_of(self.thread))
         engine.looking = True
         try:
-            return self._choice(self.root, engine.threads[self.thread].situation)
+            return _without_shared_meaning(self._choice(self.root, engine.threads[self.thread].situation, event, ()))
         finally:
             engine.looking, engine.threads[self.thread] = False, own
 
-    def _choice(self, parent: int, situation: int) -> Choice:
+    def _choice(self, parent: int, situation: int, event: Event | None, read: Collection[Hashable]) -> Choice:
+        """`event` has the variables' values, which a situation lacks. `read` has the `given` lines read above it."""
         stack = self.host.situations[situation][1]
-        choose, children = cast("Choose", stack[-1].instruction), list(self._children(parent))
-        listed = [child for child in children if any(leaf in self.leaves[child] for leaf in self.shown)]
-        alternatives = tuple(self._alternative(child, situation) for child in listed)
-        stack_text, omitted = describe(suspended(stack)), len(children) - len(listed)
-        return Choice(choose.label, line_of(choose), stack_text, self._visits(parent), alternatives, omitted)
+        choose, offered = cast("Choose", stack[-1].instruction), children(self.ends, parent)
+        event = event if event and event.instruction is choose else None  # A sensor may break its word, and vary.
+        lines = given_lines(event) if event else {}
+        given = self.viewpoint.given(event, [lines[key] for key in lines if key not in read]) if event else ()
+        onward = dict(enumerate(way for _, way in alternatives(event))) if event else {}
+        listed = tuple(
+            self._alternative(child, situation, onward.get(self.positions[child]), event, lines)
+            for child in offered
+            if any(leaf in self.leaves[child] for leaf in self.shown)
+        )
+        text, omitted = describe(suspended(stack)), len(offered) - len(listed)
+        return Choice(choose.label, line_of(choose), text, self._visits(parent), listed, omitted, given)
 
-    def _alternative(self, at: int, situation: int) -> Alternative:
+    def _alternative(
+        self, at: int, situation: int, onward: Stack | None, event: Event | None, read: Collection[Hashable]
+    ) -> Alternative:
         leaves = self.leaves[at]
         choice = self.host.builder.events[self.host.situations[situation][0]]
         text = spell_alternative(choice, self.host.alternative(self.items[at].option)[1])
         best = max((self.estimates[leaf] for leaf in leaves), key=lambda each: each.value) if self.estimates else None
         value = best.value if best and math.isfinite(best.value) else None
+        known = text, self.pick in leaves, value, self._visits(at)
         if self.ends[at] == at + 1:
-            return Alternative(
-                text, self.pick in leaves, value, self._visits(at), best.parts if best and value is not None else ()
-            )
-        when, then = self._follow(at, situation)
-        return Alternative(text, self.pick in leaves, value, self._visits(at), when=when, then=then)
+            meaning = self.viewpoint.meaning(onward, event) if onward and event else None
+            return Alternative(*known, best.parts if best and value is not None else (), meaning=meaning)
+        when, then = self._follow(at, situation, self.viewpoint.run(onward) if onward else None, read)
+        return Alternative(*known, when=when, then=_without_shared_meaning(then), meaning=_shared_meaning(then))
 
-    def _follow(self, at: int, situation: int) -> tuple[tuple[Condition, ...], Choice]:
+    def _follow(
+        self, at: int, situation: int, event: Event | None, read: Collection[Hashable]
+    ) -> tuple[tuple[Condition, ...], Choice]:
         """Walks the internal transition as the look-ahead did, to learn which tests it passes in this state."""
         engine, thread, item = self.engine, self.thread, self.items[at]
         start, stack = self.host.situations[situation]
@@ -81,7 +101,7 @@ class MenuReader:
         register = node.register
         edge = int(node.edges + 1 + (0 if register else item.position))
         if register:
-            evaluate(engine, thread, int(node.code))
+            evaluate(engine, thread, start)
             engine.registers[thread, register] = engine.heap.cells[engine.stack[0].bits + 1 + item.position]
         engine.outcome_count = engine.trail_top = engine.threads[thread].turns = 0
         stop = walk(engine, thread, edge)
@@ -91,15 +111,30 @@ class MenuReader:
             alternative = self.host.alternative(item.option)[1]
             transition = Transition(start, stack, alternative, edge, outcomes, self.host.situations[end][1], 1)
             self.rules[key] = rules_of(self.host.builder, [transition], ())[0].cases[0].when
-        then = self._choice(at, end)
+        then = self._choice(at, end, event, read)
         vars(engine)["registers"][thread, : len(registers)] = registers
         return self.rules.get(key, ()), then
 
-    def _children(self, parent: int) -> Iterator[int]:
-        child = parent + 1
-        while child < self.ends[parent]:
-            yield child
-            child = self.ends[child]
-
     def _visits(self, at: int) -> int | None:
         return sum(self.estimates[leaf].visits for leaf in self.leaves[at]) if self.estimates else None
+
+
+def children(ends: Mapping[int, int] | NDArray[Any], parent: int) -> list[int]:
+    """The items of a choice's alternatives, from where each item's descendants end."""
+    found, child = [], parent + 1
+    while child < ends[parent]:
+        found.append(child)
+        child = ends[child]
+    return found
+
+
+def _shared_meaning(choice: Choice) -> str | None:
+    meanings = {each.meaning for each in choice.alternatives}
+    return meanings.pop() if len(meanings) == 1 and not choice.omitted else None
+
+
+def _without_shared_meaning(choice: Choice) -> Choice:
+    """What several alternatives all mean was settled before this choice, and is said there."""
+    if len(choice.alternatives) == 1 or not _shared_meaning(choice):
+        return choice
+    return replace(choice, alternatives=tuple(replace(each, meaning=None) for each in choice.alternatives))

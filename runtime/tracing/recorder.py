@@ -2,36 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from random import Random
 from typing import Any, cast
 
-from hamlang.errors import HamError
 from hamlang.machine.instructions import Act
 from hamlang.machine.stacks import mapped, suspended
-from hamlang.values import Value, show
+from hamlang.values import Value
 from runtime.cache import graph as g
 from runtime.cache.machine_states import describe
 from runtime.cache.rule_book import line_of
-from runtime.domains.drawing import Picture
+from runtime.domains.drawing import Shape
 from runtime.engine.evaluator import evaluate
 from runtime.episodes import ENDINGS
 from runtime.learners.decision import CHOOSE, DONE, Decision
 from runtime.session import Session
 from runtime.tracing.menus import KnownRules, MenuReader
+from runtime.tracing.narrating import Narration
+from runtime.tracing.readings import Viewpoint, readings, rounded, spell_call
 from runtime.tracing.trace import Step, Thread, Trace
+from runtime.tracing.untrained import pick_untrained
 
-_LONGEST_READING = 200
+Draw = Callable[[Any, Sequence[Shape]], Any]
+"""From the kernel's state, and the shapes that mark the actions, to a picture."""
 
 
 class Recorder:
-    """It draws no random number, so the episode is the one that the session would have played unwatched."""
+    """It draws none of the session's random numbers, so the episode is the one that would have been played unwatched.
 
-    def __init__(self, session: Session, draw: Callable[[Any], Picture] | None) -> None:
-        self.session, self.host, self.engine, self.draw = session, session.host, session.engine, draw
+    With `untrained`, that chance makes the episode's choices in the learner's place. The learner still plays the
+    episodes before it, so it starts in the same state, whatever the domain carries over from those.
+    """
+
+    def __init__(self, session: Session, draw: Draw | None, untrained: Random | None = None) -> None:
+        self.session, self.host, self.engine = session, session.host, session.engine
+        self.draw, self.untrained, self.narration = draw, untrained, Narration(session)
         self._decisions: list[tuple[Thread, ...]] = []
         self._rules: KnownRules = {}
+        self._readings: dict[int, tuple[str, ...]] = {}  # each effector's own, in the present state
+        self._read_at = -1
 
     def record(self, episode: int, most_steps: int) -> Trace:
         """`episode` counts from 1. Those before it are played unseen."""
@@ -40,19 +50,34 @@ class Recorder:
         self.engine.decide = self.host.callbacks.address(self._decide, session.policy.state, self.engine.decision)
         session.run(episode, session.steps)
         while session.episodes < episode and len(steps) < most_steps:
-            step = replace(self._present(), acting=tuple(self._acting()))
-            session.run(episode, session.steps + 1)
-            steps.append(replace(step, reward=float(self.engine.port.reward)))
+            steps.append(self._step(episode))
         ending = ENDINGS[session.take_log()[-1].ending] if session.episodes == episode else None
+        last = self._present(()) if ending else replace(self._present(()), decisions=())  # Those are the next step's.
         tiled = bool(vars(self.engine.decision)["tilings"]["tilings"].any())
-        return Trace((*steps, self._present()), ending, tiled)
+        cause = self.narration.ending() if ending == "terminated" else None
+        return Trace((*steps, last), ending, tiled, cause, session.environment.max_steps)
 
-    def _present(self) -> Step:
+    def _step(self, episode: int) -> Step:
+        engine, acting, actions = self.engine, [], {}
+        for number in dict.fromkeys(engine.owners.tolist()):
+            if isinstance(act := self.host.builder.events[engine.threads[number].node].instruction, Act):
+                thread, call = self._thread(number), (act.action.name, self._arguments(number))
+                actions[thread.effectors[0]] = call
+                meaning = self.narration.call(thread.effectors[0], *call)
+                acting.append(replace(thread, action=spell_call(*call), meaning=meaning))
+        self.narration.before_step(actions)
+        step = self._present(self.narration.marks(actions) if self.draw else ())
+        self.session.run(episode, self.session.steps + 1)
+        return replace(step, acting=tuple(acting), reward=float(engine.port.reward), outcome=self.narration.outcome())
+
+    def _present(self, marks: Sequence[Shape]) -> Step:
         decisions, self._decisions = tuple(self._decisions), []
-        return Step(self._readings(None), self.draw(self.session.driver.kernel.state) if self.draw else None, decisions)
+        picture = self.draw(self.session.driver.kernel.state, marks) if self.draw else None
+        return Step(readings(self.session, None), picture, decisions)
 
     def _decide(self, state: Any, decision: Decision) -> int:
-        answer = self.session.policy.decide(state, decision)
+        untrained = self.untrained
+        answer = pick_untrained(untrained, decision) if untrained else self.session.policy.decide(state, decision)
         if answer == DONE and decision.moment == CHOOSE:
             self._decisions.append(tuple(self._runner(state, decision, at) for at in range(decision.runner_count)))
         return answer
@@ -62,50 +87,27 @@ class Recorder:
         thread = self._thread(int(runner.thread))
         if not runner.choosing:
             return thread
-        values = estimates(state, decision, index) if estimates else None
-        choice = MenuReader(self.host, index, values, self._rules).read()
-        return replace(thread, choice=choice, readings=self._readings(thread.effectors[0]) if runner.alone else ())
-
-    def _acting(self) -> Iterator[Thread]:
-        engine = self.engine
-        for thread in dict.fromkeys(engine.owners.tolist()):
-            if engine.graph.nodes[engine.threads[thread].node].kind == g.ACT:
-                yield self._thread(thread)
+        values = estimates(state, decision, index) if estimates and not self.untrained else None
+        viewpoint = Viewpoint(self.session, thread.effectors, self.narration)
+        return replace(thread, choice=MenuReader(self.host, index, values, self._rules, viewpoint).read())
 
     def _thread(self, thread: int) -> Thread:
-        stack = mapped(self.host.stack_of(thread), _rounded)
-        owned = cast("tuple[int, ...]", self.host.register(thread, g.OWNED_REGISTER))
-        places, last = tuple(line_of(frame.instruction) for frame in stack), stack[-1].instruction
-        if isinstance(last, Act):
-            return Thread(
-                tuple(map(int, owned)), describe(stack), places, f"{last.action.name}({self._arguments(thread)})"
-            )
-        return Thread(tuple(map(int, owned)), describe(suspended(stack)), places)
+        stack = mapped(self.host.stack_of(thread), rounded)
+        owned = tuple(map(int, cast("tuple[int, ...]", self.host.register(thread, g.OWNED_REGISTER))))
+        places = tuple(line_of(frame.instruction) for frame in stack)
+        text = describe(stack if isinstance(stack[-1].instruction, Act) else suspended(stack))
+        return Thread(owned, text, places, readings=self._own_readings(owned[0]) if len(owned) == 1 else ())
 
-    def _arguments(self, thread: int) -> str:
+    def _own_readings(self, effector: int) -> tuple[str, ...]:
+        if self._read_at != self.session.steps:
+            self._readings, self._read_at = {}, self.session.steps
+        if effector not in self._readings:
+            self._readings[effector] = readings(self.session, effector)
+        return self._readings[effector]
+
+    def _arguments(self, thread: int) -> tuple[Value, ...]:
         """Worked out again, since the port has lost the names of constants."""
-        engine = self.engine
-        node = engine.graph.nodes[engine.threads[thread].node]
-        if node.values:
-            evaluate(engine, thread, int(node.code))
-        return ", ".join(_brief(self.host.codec.decode(*engine.stack.item(at))) for at in range(node.values))
-
-    def _readings(self, effector: int | None) -> tuple[str, ...]:
-        """An effector's own or, with none, those that are shared. A lone effector's all count as shared."""
-        readings, team = [], self.session.environment.effectors > 1
-        for sensor in self.session.environment.vocabulary.sensors:
-            if not sensor.parameters and (sensor.personal and team) == (effector is not None):
-                with suppress(HamError):  # A sensor may have no answer in a state where the program never asks.
-                    readings.append(f"{sensor.name}()={_brief(self.session.driver.sense(sensor, effector or 0, ()))}")
-        return tuple(readings)
-
-
-def _rounded(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_rounded, value))
-    return float(f"{value:.4g}") if isinstance(value, float) else value
-
-
-def _brief(value: Value) -> str:
-    text = show(_rounded(value))
-    return text if len(text) <= _LONGEST_READING else f"{text[:_LONGEST_READING]}..."
+        engine, node = self.engine, int(self.engine.threads[thread].node)
+        if count := engine.graph.nodes[node].values:
+            evaluate(engine, thread, node)
+        return tuple(self.host.codec.decode(*engine.stack.item(at)) for at in range(count))

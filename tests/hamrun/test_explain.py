@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -19,8 +20,16 @@ class Till(hamrun.Domain):
     def Price(self) -> int:
         return 3
 
+    @hamrun.sensor
+    def Cost(self, count: int) -> int:
+        return 3 * count
+
+    @hamrun.sensor
+    def Hand(self, effector) -> int:
+        return 10 + effector
+
     @hamrun.action
-    def Pay(self, amount: int) -> tuple[float, bool]:
+    def Pay(self, amount) -> tuple[float, bool]:
         return amount, True
 """
 EXACT = {"learner.alpha": 1, "learner.epsilon": 1}
@@ -50,7 +59,7 @@ def test_values_visits_and_rules_on_a_case_with_exact_answers(capsys):
     assert capsys.readouterr().err == "inside\n"  # Looking at an alternative prints nothing.
     tried = {amount: f"tried {int((run.log['reward'] == amount).sum())} times" for amount in (1, 4, 7)}
     assert str(explanation).splitlines()[3:] == [
-        "step 1  Price()=3",
+        "step 1  Hand()=10  Price()=3",
         "  outer in Top (till.ham:3), seen 200 times",
         f"      Pay(1)  Q 1.000  {tried[1]}",
         "    * Shop()  Q 7.000  rule: when Price() > 2 is True, to amount in Top > Shop",
@@ -80,6 +89,51 @@ def test_a_threads_values_hold_the_others_picks(team, values):
     assert [[each.value for each in thread.choice.alternatives] for thread in threads] == values
 
 
+@pytest.mark.parametrize(
+    ("amounts", "printed"),
+    [
+        ("1, 2.5", ["1.000", "2.500"]),
+        ("13.00001, 13.00002, 2", ["13.00001", "13.00002", "2.00000"]),
+        ("1e-12, 3e-12", ["1.00e-12", "3.00e-12"]),
+        ("13.000000001, 13.000000002", ["13.000000001", "13.000000002"]),
+    ],
+)
+def test_values_have_the_digits_to_tell_the_pick_from_the_rest(amounts, printed):
+    run = till_run(f"machine Top():\n    Pay(Choose({amounts}))\n")
+    assert re.findall(r" Q +(\S+)", str(hamrun.explain(run))) == printed
+
+
+def test_a_tie_is_called_one():
+    lines = str(hamrun.explain(till_run("machine Top():\n    Pay(abs(Choose(-2, 2, 1)))\n"))).splitlines()
+    tied = [line for line in lines if "ties with the pick" in line]
+    assert len(tied) == 1 and "Q 2.000" in tied[0] and "*" not in tied[0]
+
+
+def test_given_terms_are_shown_with_their_arguments_at_the_choice_that_reads_them():
+    program = """machine Top():
+    given Price(), Cost(Price() + 1), Price() > 2
+    Choose(Shop(2), Shop(5), name="outer")
+machine Shop(count):
+    given count, Twice(count), tiles(Cost(count) / 2, low=0, high=9)
+    Pay(Choose(0, count, name="amount"))
+machine Twice(number):
+    return 2 * number
+"""
+    text = str(hamrun.explain(till_run(program, learner="hamq-int")))
+    assert [line.strip() for line in text.splitlines() if "given" in line] == [
+        "given Cost(4)=12  (Price() > 2)=True",
+        "given count=2  Twice(count)=4  (Cost(count) / 2)=3.0",
+        "given count=5  Twice(count)=10  (Cost(count) / 2)=7.5",
+    ]
+
+
+def test_each_thread_has_its_own_readings_whether_or_not_it_chooses():
+    program = "machine Top():\n    parallel e in Effectors():\n        Pay(Choose(1, 2) if e else 0)\n"
+    explanation = hamrun.explain(till_run(program, **{"domain.hands": 2}))
+    assert [thread.readings for thread in explanation.trace.steps[0].acting] == [("Hand()=10",), ("Hand()=11",)]
+    assert [str(explanation).count(f"    Hand()={number}\n") for number in (10, 11)] == [1, 1]
+
+
 def test_a_long_menu_lists_its_best_and_counts_the_rest():
     text = str(hamrun.explain(till_run("machine Top():\n    Pay(Choose(range(50)))\n", episodes=1000)))
     assert [line.split(" Q ")[0].strip(" *") for line in text.splitlines() if " Q " in line] == [
@@ -89,7 +143,8 @@ def test_a_long_menu_lists_its_best_and_counts_the_rest():
 
 
 @pytest.mark.parametrize(
-    "program", ["taxi", "taxi-authors", "taxi-tuned", "taxi-maxq", "keepaway", "keepaway-mbpi", "gather"]
+    "program",
+    ["taxi", "taxi-authors", "taxi-tuned", "taxi-maxq", "keepaway", "keepaway-mbpi", "gather", "lift", "acrobot"],
 )
 def test_the_episodes_are_those_that_eval_plays(program):
     run = hamrun.train(hamrun.shipped_programs()[program], steps=3000)
@@ -115,7 +170,9 @@ def test_each_rule_holds_in_the_state_where_it_is_shown(trained):
 
 
 def test_the_command_filters_and_says_where_it_stops(cli, folder):
-    assert "was cut off here after 2 steps" in cli("explain run --steps 2").stdout
+    cut = cli("explain run --steps 2").stdout
+    assert "was cut off here after 2 steps" in cut and "step 3" not in cut
+    assert "cut off" not in cli(f"explain run {re.search(r'--steps [0-9]+', cut)[0]}").stdout
     assert len(json.loads(cli("explain run --steps 2 --json").stdout)["steps"]) == 3
     tasks = cli("explain run --choice task").stdout
     assert tasks.count("\nstep ") == tasks.count("task in Top (") > 0
