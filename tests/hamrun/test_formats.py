@@ -2,6 +2,7 @@
 
 import copy
 import fnmatch
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +11,10 @@ import numpy as np
 import pytest
 
 import hamrun
+from hamrun.evaluation import play_frozen
 from hamrun.playing import open_player
 from hamrun.storage.manifest import FORMAT
+from runtime.setup import Budget
 from tests.hamrun.formats.write import SAMPLES
 
 FORMATS = Path(__file__).with_name("formats")
@@ -54,6 +57,17 @@ def test_a_run_of_each_format_opens_evaluates_and_resumes(folder):
     else:
         assert learned.mean_return > unlearned.mean_return + 3 * unlearned.standard_error
     assert hamrun.train("old", resume=True, episodes=run.episodes + 5).episodes == run.episodes + 5
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_run_of_format_1_plays_as_it_did_in_the_release_that_wrote_it(sample):
+    """That release itself recorded played-by-1.json, which is never written again."""
+    run, expected = hamrun.load(FORMATS / "1" / sample), json.loads((FORMATS / "played-by-1.json").read_text())[sample]
+    log, _ = play_frozen(run.set_up(), run.snapshot, 0, Budget(20), progress=False)
+    assert [rule.general.hits for rule in run.rules] == expected["rules"]
+    assert [run.episodes, run.log["steps"].sum()] == expected["trained"]
+    assert log["steps"].tolist() == expected["steps"]
+    assert log["reward"] == pytest.approx(expected["returns"])
 
 
 def test_every_format_has_its_samples():
