@@ -1,1 +1,1 @@
-"""Times every command and API call, and prints the table of docs/speed.md."""
+"""Times every command and API call, and prints a table. docs/speed.md has the main figures."""

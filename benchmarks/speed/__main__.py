@@ -45,7 +45,7 @@ NEEDS_AN_IDLE_MACHINE = "workers"
 )
 @click.option("--repeats", type=click.IntRange(min=1), default=3, show_default=True, help="The quickest counts.")
 def main(sections: tuple[str, ...], **settings: Any) -> None:
-    """Prints these sections of the table in docs/speed.md, or else all but `workers`."""
+    """Prints these sections of the table, or else all but `workers`."""
     with TemporaryDirectory() as folder, chdir(folder):
         hamrun.copy_programs(folder)
         bench = Bench(**settings)

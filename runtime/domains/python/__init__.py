@@ -36,7 +36,7 @@ class Domain(ABC):
 
     @abstractmethod
     def reset(self, rng: Generator) -> None:
-        """Starts an episode. All chance must come from `rng`."""
+        """Starts an episode. Draw all chance from `rng`, or else from the global `random` and `numpy.random`."""
 
 
 def sensor(method: Method) -> Method:

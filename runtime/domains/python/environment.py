@@ -13,6 +13,7 @@ from hamlang.vocabulary import Action, Sensor, Vocabulary
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
+from runtime.domains.global_generators import fixed_chance
 from runtime.domains.narration import Narrator
 from runtime.domains.python import Domain
 from runtime.domains.python.calls import Call, calls_of
@@ -65,7 +66,7 @@ class PythonEnvironment(Environment):
         self.state_space = self._state_space(sample)
 
     def make(self) -> Domain:
-        with blaming(f"{self.name}()"):
+        with fixed_chance(), blaming(f"{self.name}()"):
             return self.domain(**self._options)
 
     def hook(self, name: str) -> Callable[..., Any] | None:
@@ -100,7 +101,8 @@ class PythonEnvironment(Environment):
     def _state_space(self, sample: Domain) -> StateSpace:
         calls = list(dict.fromkeys(call for call, _ in self.state_sensors))
         if any(_returns(call) is object for call in calls):
-            self.start(sample, 0)  # Only a reading tells whether such a sensor is real.
+            with fixed_chance():
+                self.start(sample, 0)  # Only a reading tells whether such a sensor is real.
         terms, real = [], False
         for call in calls:
             reading: Value = call.read(sample, 0) if _returns(call) is object else _returns(call)()
