@@ -13,16 +13,23 @@ from keepaway.game.world import BALL, MEMORY, Command, World, body_of
 from keepaway.skills.motion import go_to
 from runtime.native import compiled
 
-_PATIENCE = 25  # cycles with no dash; the longest such pause in recorded play is 18
-_STANDSTILL = PLAYER_DECAY ** (_PATIENCE + 1)
+# Speed decays at a fixed rate, so it tells how long ago the last dash was. These are what is left of a sprint's.
+_AFTER_A_PAUSE = PLAYER_DECAY**26  # 2.5 s; the longest in recorded play is 1.8 s
+_AFTER_A_LONG_PAUSE = PLAYER_DECAY**51  # 5 s; takers wait for up to 4 s while long passes go round them
 _RUN_UP = 2  # cycles to turn and gather speed, after which a player covers a metre in each
 _TOLERANCE = 15.0  # degrees
 
 
 @compiled
 def is_stalled(world: World, taker: int) -> bool:
-    """Speed decays at a fixed rate, so it tells how long ago the last dash was. It is 0 only after the line-up."""
-    return world.team_has_ball and 0 < length(world.velocity[taker]) < _STANDSTILL
+    """The taker and the keeper with the ball have both paused, or the taker alone has for long.
+
+    A speed of exactly 0 is that of the line-up.
+    """
+    speed = length(world.velocity[taker])
+    if not (world.team_has_ball and 0 < speed < _AFTER_A_PAUSE):
+        return False
+    return length(world.velocity[world.order[0]]) < _AFTER_A_PAUSE or speed < _AFTER_A_LONG_PAUSE
 
 
 @compiled

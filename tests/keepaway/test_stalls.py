@@ -4,8 +4,8 @@ import hamrun
 from benchmarks.keepaway_holding import GAMES, LONGEST_FAIR_SPELL, overrides, watched
 from keepaway import Keepaway, names
 from keepaway.game.world import MEMORY
-from keepaway.skills.charge import is_charging
-from tests.keepaway.scenes import TRACES, Driver, recorded
+from keepaway.skills.charge import is_charging, is_stalled
+from tests.keepaway.scenes import TRACES, Driver, recorded, world_of
 
 KEEPERS = """
 domain keepaway(max_steps=1000)
@@ -51,6 +51,15 @@ def test_no_recorded_taker_pauses_long_enough_to_charge(name):
         for row in recorded(name)
     )
     assert max(map(len, kinds.split("d"))) < 25
+
+
+@pytest.mark.parametrize(
+    ("takers_pause", "keepers_pause", "stalled"), [(20, 60, False), (30, 30, True), (40, 2, False), (55, 2, True)]
+)
+def test_a_taker_waits_longer_on_keepers_who_run(takers_pause, keepers_pause, stalled):
+    world = world_of([0j, -8 + 0j, 8 + 0j], [9j, 9 + 9j], 0.5 + 0j)
+    world.velocity[3], world.velocity[0] = 0.4 * 0.4**takers_pause, 0.4 * 0.4**keepers_pause
+    assert is_stalled(world, 3) == stalled
 
 
 def test_a_charge_goes_on_to_the_ball_but_ends_with_its_episode():
