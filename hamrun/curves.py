@@ -15,6 +15,7 @@ from hamrun.truncation import truncated_share
 
 AXES = {"episodes": "episodes", "steps": "steps", "hours": "simulated hours"}
 POINTS = 50
+_RECENT_STRETCHES = 10
 
 Reals = NDArray[np.float64]
 
@@ -60,7 +61,7 @@ def require_clock(domain: str, step_seconds: float | None) -> None:
 def curve_of(log: Log, points: int, steps: int | None = None, step_seconds: float | None = None) -> Curve:
     """Cuts the episodes, or else these `steps`, into equal stretches. Each gives the mean of those that end in it.
 
-    The last also takes the episode that runs past its end, which is likely a long one.
+    By steps, the last point is the one that gets quoted, so it has a rule of its own.
     """
     ends = np.concatenate([[0], np.cumsum(log["steps"])])
     total = steps or len(log)
@@ -68,13 +69,27 @@ def curve_of(log: Log, points: int, steps: int | None = None, step_seconds: floa
     edges = np.array([-(-total * point // points) for point in range(1, points + 1)], int)
     counts = np.searchsorted(ends[1:], edges, side="right") if steps else edges
     if steps:
-        counts[-1] = max(counts[-1], np.searchsorted(ends[:-1], steps))
+        last, counts[-1] = _last_episodes(log, counts, is_cut=ends[counts[-1]] < steps)
     counts, first = np.unique(counts, return_index=True)  # a stretch in which none ended gives no point
     counts, first = counts[counts > 0], first[counts > 0]
-    starts = np.concatenate([[0], counts[:-1]])[: len(counts)]
+    starts = np.concatenate([[0], counts[:-1]])
+    if steps:
+        starts[-1] = last
     returns = [float(log["reward"][start:end].mean()) for start, end in zip(starts, counts, strict=True)]
-    totals, last = edges[first] if steps else ends[counts], log[starts[-1] : counts[-1]]
-    return Curve(counts.tolist(), totals.tolist(), returns, step_seconds, truncated_share(last))
+    totals, truncated = edges[first] if steps else ends[counts], truncated_share(log[starts[-1] : counts[-1]])
+    return Curve(counts.tolist(), totals.tolist(), returns, step_seconds, truncated)
+
+
+def _last_episodes(log: Log, counts: NDArray[np.int64], is_cut: bool) -> tuple[int, int]:
+    """The range of as many as usually end in a stretch, given how many had ended after each.
+
+    A long episode is likelier to lie across a given step, so those that end in one stretch are no fair sample. A fixed
+    number of them is. The episode that the total cuts off counts only if none as long has ended to stand for it.
+    """
+    ended, recent = int(counts[-1]), np.diff(counts, prepend=0)[-_RECENT_STRETCHES:]
+    usual = round(recent[recent > 0].mean()) if recent.any() else ended
+    is_longest = is_cut and ended < len(log) and log["steps"][ended] > log["steps"][:ended].max(initial=0)
+    return ended - usual, ended + bool(is_longest)
 
 
 def frozen_curve(points: Sequence[CurvePoint], step_seconds: float | None = None) -> Curve:

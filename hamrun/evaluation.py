@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -57,6 +58,10 @@ def evaluate(
 
 def frozen_setup(record: Record, overrides: Mapping[str, object] | None) -> tuple[Setup, list[str]]:
     """What to play a run's values in, and a note on each way in which that differs from training."""
+    if overrides and record.inventory and record.inventory.working:
+        # The domain's relative paths lead where they did in training, but the user's lead from here.
+        paths = {key: value for key, value in overrides.items() if isinstance(value, str) and os.path.isfile(value)}
+        overrides = {**overrides, **{key: os.path.abspath(path) for key, path in paths.items() if "." in key}}
     setup = record.set_up(overrides)
     return setup, require_transferable(record.set_up(), setup) if overrides else []
 

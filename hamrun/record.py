@@ -69,7 +69,7 @@ class Record:
         saved = self.settings
         overrides = {**saved.overrides, **(overrides or {})}
         program = hamlang.parse(self.sources)
-        return set_up(program, learner or saved.learner, overrides, saved.options, self.env, self.inventory)
+        return set_up(program, learner or saved.learner, overrides, saved.options, self.env, self.inventory, self.seed)
 
 
 def count_endings(log: Log, ending: str) -> int:

@@ -65,7 +65,7 @@ def train(
     folder = Path(out) if out is not None else None if parsed else path
     with ExitStack() as stack:
         if parsed and not resume:
-            setup = set_up(parsed, learner, overrides, env=env)
+            setup = set_up(parsed, learner, overrides, env=env, seed=int(seed or 0))
             sources = {name: source.text for name, source in parsed.sources.items()}
             start = Record(sources=sources, settings=setup.settings, seed=int(seed or 0), budget=budget or setup.budget)
             start = replace(start, env=env, inventory=setup.folder.inventory())

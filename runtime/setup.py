@@ -19,6 +19,7 @@ from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
 from runtime import plugins
 from runtime.domains.contract import Environment
+from runtime.domains.foreign import blaming
 from runtime.domains.python import Domain
 from runtime.files.folder import Folder
 from runtime.files.libraries import OUR_PACKAGES
@@ -26,6 +27,7 @@ from runtime.options import OptionError, Options
 
 if TYPE_CHECKING:
     from runtime.files.inventory import Inventory
+    from runtime.files.workspace import Workspace
     from runtime.learners.contract import Learner
 
 DEFAULT_STEPS = 1_000_000
@@ -72,17 +74,18 @@ def set_up(
     defaults: Mapping[str, Value] | None = None,
     env: object = None,
     trained: Inventory | None = None,
+    seed: int = 0,
 ) -> Setup:
     """Builds the domain and the learner, and checks the program against them. A `CheckError` holds every fault.
 
     An option comes from `overrides`, or else the program, or else `defaults`, or else its constructor.
     A saved run passes its own options as `defaults`, so that it means the same after a constructor's have changed.
     `env` is a Gymnasium or PettingZoo environment, or a function that makes one, in place of what the program names.
-    A saved run also passes the files that it was `trained` with, for its domain to find again.
+    A saved run also passes the files that it was `trained` with, for its domain to find again, and its `seed`.
     """
     given = {key: as_value(key, value) for key, value in (overrides or {}).items()}
     builder = _Builder(program, given, defaults or {})
-    environment = builder.domain(env, trained)
+    environment = builder.domain(env, trained, seed)
     builder.defaults = {**getattr(environment, "learner_defaults", {}), **builder.defaults}
     learner = learner or (program.learner.name if program.learner else _default_learner(program, environment))
     built_learner = builder.learner(learner)
@@ -149,27 +152,30 @@ class _Builder:
         with self._noting():
             self.constants = hamlang.constants(program, self.consts)
 
-    def domain(self, env: object, trained: Inventory | None) -> Environment | None:
+    def domain(self, env: object, trained: Inventory | None, seed: int) -> Environment | None:
         line = self.program.domain
         with self._noting(line.place):
-            if env is None and _may_have_files(line):
-                self.folder = self._folder(line, trained)
+            workspace = self._workspace(line, trained) if env is None and _may_have_files(line) else None
+            self.folder = Folder(workspace, trained, seed)
             with self.folder:
                 environment: Environment | None = self._build("domain", line.name, *self._domain_maker(line, env), line)
+                if workspace and (module := getattr(environment, "registered_by", None)):
+                    with blaming(f"importing {module}"):
+                        workspace.witness(module)
             with self._noting(self._place_of("domain", "max_steps", line)):
                 if environment:
                     require_count("max_steps", environment.max_steps)
             return environment
         return None
 
-    def _folder(self, line: syntax.Declaration, trained: Inventory | None) -> Folder:
+    def _workspace(self, line: syntax.Declaration, trained: Inventory | None) -> Workspace:
         from runtime.files.workspace import open_workspace
 
         # Other options may read other files, which are no business of this run's.
         options = sorted((key, value) for key, value in self.overrides.items() if not key.startswith("learner."))
         identity = (*(source.text for source in self.program.sources.values()), repr(options))
         file = Source(line.name, self.program.sources[line.name].text) if line.quoted else None
-        return Folder(open_workspace(Path(line.place.source.name).parent, file, trained, identity), trained)
+        return open_workspace(Path(line.place.source.name).parent, file, trained, identity)
 
     def _domain_class(self, line: syntax.Declaration) -> Any:
         if not line.quoted:
@@ -229,7 +235,9 @@ class _Builder:
         found = len(self.faults)
         while not (missing := [key for key in options.declared if options[key].required and key not in values]):
             try:
-                built = constructor(**{options[key].parameter: value for key, value in values.items()})
+                built = constructor(
+                    **{options[key].parameter: self.folder.relocated(value) for key, value in values.items()}
+                )
             except OptionError as error:
                 if error.option in values or len(self.faults) == found:
                     self.faults.append(error.at(self._place_of(kind, error.option, line)))

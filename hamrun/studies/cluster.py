@@ -70,7 +70,7 @@ def _connect(dask: Any, address: str) -> Any:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """A client logs a traceback for each attempt to reach a scheduler that has gone."""
-    loggers = [logging.getLogger(name) for name in ("distributed.client", "distributed.utils", "tornado.application")]
+    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client", "tornado.application")]
     levels = [each.level for each in loggers]
     try:
         for each in loggers:

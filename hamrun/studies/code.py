@@ -17,12 +17,13 @@ from hamlang.errors import HamError
 from runtime import plugins
 from runtime.files.inventory import fingerprint
 from runtime.files.libraries import OUR_PACKAGES, is_installed
+from runtime.files.reads import read_at_import
 from runtime.setup import Setup
 
 _IMPORT = re.compile(rb"^\s*(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))", re.MULTILINE)
 
-_first_seen: dict[str, tuple[object, object]] = {}
-"""For each module that is loaded: its spec, which a reload replaces, and its file's fingerprint at that time."""
+_first_seen: dict[tuple[str, Path], tuple[object, object]] = {}
+"""For each loaded module and a file of its: the spec, which a reload replaces, and the file's fingerprint then."""
 
 
 class Code:
@@ -57,6 +58,8 @@ class Code:
             else:
                 digests[name], imports = self._read(spec, follow=not is_library)
                 pending += imports
+                if data := sorted(path for path in read_at_import[name] if path.suffix != ".py"):
+                    digests[f"{name} (data)"] = repr([_loaded_fingerprint(name, path) for path in data])
         return digests
 
     def require(self, digests: dict[str, str]) -> None:
@@ -127,10 +130,10 @@ def _loaded_fingerprint(name: str, path: Path) -> object:
     """A process that still runs a file's old text would put its results under the new one."""
     now = fingerprint(path)
     if spec := getattr(sys.modules.get(name), "__spec__", None):
-        old_spec, old = _first_seen.get(name, (None, None))
+        old_spec, old = _first_seen.get((name, path), (None, None))
         if old_spec is spec and old != now:
             raise HamError(f"{path} has changed since this process imported it; reload it, or start Python again")
-        _first_seen[name] = spec, now
+        _first_seen[name, path] = spec, now
     return now
 
 

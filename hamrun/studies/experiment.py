@@ -20,6 +20,7 @@ from hamrun.record import EVALUATE_EPISODES, versions
 from hamrun.studies.code import Code
 from hamrun.studies.registration import registration_of
 from hamrun.studies.trial import Recipe
+from runtime.files.inventory import Inventory
 from runtime.setup import Budget, as_value, require_count, set_up
 
 MOST_RUNS = 100_000
@@ -168,7 +169,8 @@ class _Reader:
             versions=versions(),
             code=self.code.of(setup, registration.module if registration else None),
             registration=registration,
-            inventory=inventory,
+            # Only the files: the runs themselves may add others, such as a log or a cache.
+            inventory=inventory and Inventory(inventory.folder, inventory.working, inventory.files),
             place=Path(program).parent.as_posix() if inventory else None,
         )
 

@@ -44,7 +44,7 @@ def recall(folder: Path, trial: Trial) -> Curve | None:
         return None
     if read and trial.recipe.inventory:
         home = trial.recipe.inventory.origin()
-        if read.changes(home) or (read.working and under(home, read.working) != Path.cwd()):
+        if read.changes(home) or read.appeared(home) or (read.working and under(home, read.working) != Path.cwd()):
             return None
     return curve
 

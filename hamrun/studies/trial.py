@@ -100,7 +100,8 @@ def packed(recipe: Recipe) -> Recipe:
     setup = recipe.start(0).set_up()
     with suppress(HamError), setup.folder, closing((driver := Driver(setup.environment, Stream())).kernel):
         driver.reset()
-    return replace(recipe, inventory=setup.folder.inventory())
+    read = setup.folder.inventory()
+    return replace(recipe, inventory=read and replace(read, absent=[], since=None))
 
 
 def attempt(trial: Trial) -> Outcome:
@@ -160,7 +161,7 @@ def _curve(recipe: Recipe, start: Record, setup: Setup) -> Curve:
 
 
 def _with_last_episode(player: Player) -> Log:
-    """A total of steps most likely cuts off a long episode, so that one is played on, for up to as many steps again."""
+    """The episode that a total of steps cuts off may be a long failure. It is played on, for up to as many again."""
     session, log = player.session, player.log()
     if not (len(log) and session.unfinished[0]):
         return log

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from runtime.native.random import Stream
 
+run_seeds = [0]
+"""The last is the seed of the run whose domain is being made. All copies of it draw alike, and another run's do not."""
+
 
 def next_seed(stream: Stream) -> int:
     """The top 31 bits of Knuth's MMIX generator, which fit any library's idea of a seed."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
-from runtime.domains.episode_seeds import global_seed
+from runtime.domains.episode_seeds import global_seed, run_seeds
 
 if TYPE_CHECKING:
     from runtime.native.random import Stream
@@ -95,10 +95,10 @@ def _draw() -> tuple[float, float]:
 
 
 @contextmanager
-def fixed_chance(seed: int = 0) -> Iterator[None]:
-    """Around code outside any episode. A constructor that draws a maze then draws the same one for every copy."""
+def fixed_chance(seed: int | None = None) -> Iterator[None]:
+    """Around code outside any episode. A constructor that draws a maze then draws the same one throughout a run."""
     generators = GlobalGenerators()
-    generators.seed(seed)
+    generators.seed(run_seeds[-1] % 2**32 if seed is None else seed)
     try:
         yield
     finally:

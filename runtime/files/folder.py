@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
+from hamlang.values import Value
+from runtime.domains.episode_seeds import run_seeds
 
 if TYPE_CHECKING:
     from runtime.files.inventory import Inventory
@@ -16,12 +20,15 @@ if TYPE_CHECKING:
 class Folder:
     workspace: Workspace | None = None  # A built-in domain has none, nor has one that the caller made.
     trained: Inventory | None = None  # what the run that is being played has read before
+    seed: int = 0  # that run's
 
     def __enter__(self) -> None:
         if self.workspace:
             self.workspace.enter()
+        run_seeds.append(self.seed)
 
     def __exit__(self, kind: object, exception: BaseException | None, traceback: object) -> None:
+        run_seeds.pop()
         if self.workspace:
             self.workspace.leave()
             self.workspace.spoilt |= exception is not None
@@ -35,6 +42,14 @@ class Folder:
             return None
         read = self.workspace.reads.inventory()
         return self.trained.extended(read) if self.trained else read
+
+    def relocated(self, option: Value) -> Value:
+        """An option that is the full path of a kept file, as the path of the copy that is in use."""
+        if self.trained and self.workspace and isinstance(option, str) and os.path.isabs(option):
+            name = Path(os.path.relpath(option, self.trained.folder)).as_posix()
+            if any(f"{kept}/".startswith(f"{name}/") for kept in self.trained.kept):
+                return str(self.workspace.path / name)
+        return option
 
     def conflicts(self) -> list[str]:
         """The files that the domain has read, and that are not what they were in training."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import posixpath
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -29,6 +30,9 @@ class Inventory:
     working: str | None = None  # the working folder, if the domain found anything by way of it
     files: Mapping[str, File] = field(default_factory=dict)
     listings: Mapping[str, list[str]] = field(default_factory=dict)  # the names that a pattern like data/*.csv had
+    absent: list[str] = field(default_factory=list)  # files that its code names, and may look for, but were not there
+    outputs: list[str] = field(default_factory=list)  # the folders that it wrote in
+    since: int | None = None  # when all this was so, in nanoseconds; None once the folder is a copy with other dates
 
     @property
     def kept(self) -> dict[str, bytes]:
@@ -39,8 +43,11 @@ class Inventory:
         return [name for name, file in self.files.items() if file.content is None]
 
     def origin(self) -> Path:
-        """Where to look for what was not kept: the program's folder or, if that has gone, the working one."""
-        return Path(self.folder) if os.path.isdir(self.folder) else Path.cwd()
+        """Where to look for what was not kept: the program's folder or, if that has gone, one at the working one."""
+        if os.path.isdir(self.folder):
+            return Path(self.folder)
+        below = Path.cwd() / Path(self.folder).name
+        return below if below.is_dir() else Path.cwd()
 
     def extended(self, later: Inventory) -> Inventory:
         """With what a later session read besides. What is known already stays as it is."""
@@ -49,7 +56,9 @@ class Inventory:
             if name not in files:
                 fits = file.content is not None and file.size <= room
                 files[name], room = (file, room - file.size) if fits else (replace(file, content=None), room)
-        return Inventory(self.folder, self.working or later.working, files, {**later.listings, **self.listings})
+        working, listings = self.working or later.working, {**later.listings, **self.listings}
+        absent, outputs = sorted({*self.absent, *later.absent} - files.keys()), sorted({*self.outputs, *later.outputs})
+        return Inventory(self.folder, working, files, listings, absent, outputs, self.since or later.since)
 
     def changes(self, folder: Path, names: Iterable[str] | None = None) -> list[str]:
         """How these files, by default all and the listings too, differ in `folder`."""
@@ -64,9 +73,19 @@ class Inventory:
         listings = self.listings.items()
         return [f"the list of {pattern} has changed" for pattern, old in listings if listing(folder, pattern) != old]
 
+    def appeared(self, folder: Path) -> list[str]:
+        return [name for name in self.absent if os.path.isfile(under(folder, name))]
+
     def conflicts(self, later: Inventory) -> list[str]:
-        """The files that a later session read too, and found to be different."""
-        return [f"{name} has changed" for name, file in later.files.items() if self.files.get(name, file) != file]
+        """The files that a later session read and found to be different, or that were written in between."""
+        found = [f"{name} has changed" for name, file in later.files.items() if self.files.get(name, file) != file]
+        if self.since and later.folder == self.folder:
+            for name in later.files.keys() - self.files.keys():
+                path = under(Path(self.folder), name)
+                may_be_output = (posixpath.dirname(name) or ".") in self.outputs
+                if not may_be_output and path.exists() and path.stat().st_mtime_ns > self.since:
+                    found.append(f"{name} is new or has changed")
+        return found
 
     def as_json(self) -> dict[str, Any]:
         """All but the contents."""
@@ -108,6 +127,4 @@ def _fingerprint(path: Path, _stamp: Stamp | None) -> File | None:
 
 def listing(folder: Path, pattern: str) -> list[str]:
     parent, _, suffix = pattern.rpartition("*")
-    return sorted(
-        path.name for path in under(folder, parent).glob("[!.]*") if path.suffix == suffix and not path.is_dir()
-    )
+    return sorted(path.name for path in under(folder, parent).glob("[!.]*") if path.name.endswith(suffix))

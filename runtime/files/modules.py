@@ -13,6 +13,7 @@ import warnings
 import zlib
 from collections.abc import Sequence
 from functools import cache, partial
+from importlib import import_module
 from importlib.machinery import (
     EXTENSION_SUFFIXES,
     ExtensionFileLoader,
@@ -48,7 +49,7 @@ class Modules:
         self._finder = cache(lambda folder: FileFinder(os.path.abspath(folder), *loaders))
 
     def step_in(self) -> None:
-        clashes = {name for name in self.names if name in sys.modules and self._provides(name)}
+        clashes = {name for name in self.names if name in sys.modules and self.provides(name)}
         clashes.update(name for name in self._own if name in sys.modules)
         others = [name for name in list(sys.modules) if name.partition(".")[0] in clashes] if clashes else ()
         self._aside = {name: sys.modules.pop(name) for name in others}
@@ -102,7 +103,13 @@ class Modules:
         if (twin := self._aside.get(module.__name__)) and getattr(twin, "__file__", None) == module.__file__:
             _warn_of_settings(module, twin)
 
-    def _provides(self, name: str) -> bool:
+    def import_without_registering(self, name: str) -> None:
+        registered, registry = dict(self._registered), dict(_registry())
+        import_module(name)
+        self._registered = registered
+        _registry().update(registry)
+
+    def provides(self, name: str) -> bool:
         if name not in self._provided:
             spec = self._search(name, self._homes)
             self._provided[name] = spec is not None and _is_the_users(name, spec)

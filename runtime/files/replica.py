@@ -40,6 +40,7 @@ def _build(inventory: Inventory, contents: dict[str, bytes], origin: Path, root:
     kept = {old_path(name): content for name, content in contents.items()}
     listed = {pattern: old_path(pattern).parent for pattern in inventory.listings}
     folders = {home, old_path(inventory.working or "."), *listed.values(), *(path.parent for path in kept)}
+    folders |= {old_path(name) for name in inventory.outputs if not under(origin, name).is_dir()}
     top = Path(os.path.commonpath([home.parent, *folders, *map(old_path, inventory.files)]))
     folders |= {parent for folder in folders for parent in folder.parents if parent.is_relative_to(top)}
     for folder in folders:
@@ -51,7 +52,7 @@ def _build(inventory: Inventory, contents: dict[str, bytes], origin: Path, root:
     for pattern, folder in listed.items():  # A listing shows what it did, even of files that have gone.
         links -= {folder / name for name in listing(origin, pattern)}
         links |= {folder / Path(name).name for name in inventory.listings[pattern]}
-    for path in links - folders - kept.keys():
+    for path in links - folders - kept.keys() - set(map(old_path, inventory.absent)):
         with suppress(OSError):  # Windows may allow no links, and the kept files need none.
             mirrored(path).symlink_to(original(path))
     return mirrored(home)

@@ -35,7 +35,7 @@ class Workspace:
         self.domain_path = under(path, domain_file.name) if domain_file else None
         self._homes = list(dict.fromkeys([self.domain_path.parent if self.domain_path else path, path]))
         self._inner_cwd = str(working)
-        self.reads = Reads(path, origin, working, self._homes)
+        self.path, self.reads = path, Reads(path, origin, working, self._homes, domain_file.text if domain_file else "")
         self._modules = Modules(self._homes, working, self.reads)
         self._domain_module: ModuleType | None = None
         self._lines: dict[str, tuple[int, None, list[str], str]] = {}
@@ -73,12 +73,19 @@ class Workspace:
         if not self._domain_module:
             self._lines[code.co_filename] = (len(source.text), None, source.text.splitlines(True), source.name)
             linecache.cache.update(self._lines)
-            module = ModuleType("_hamrun_domain")
+            # Under its own name if that is free, so that a pickle or a neighbour that imports it gets these classes.
+            stem = Path(code.co_filename).stem
+            module = ModuleType(stem if stem.isidentifier() and self._modules.provides(stem) else "_hamrun_domain")
             module.__file__ = code.co_filename
             self._modules.add(module)  # Dataclasses and annotations look their module up by its name.
             self._modules.execute(code, module)
             self._domain_module = module
         return self._domain_module
+
+    def witness(self, module: str) -> None:
+        """Imports anew a module that the caller's script has imported, if it is one of ours, to see what it reads."""
+        if self._modules.provides(module.partition(".")[0]):
+            self._modules.import_without_registering(module)
 
     def is_current(self) -> bool:
         return not self.spoilt and self.reads.are_current() and self._modules.names == names_in(self._homes)
@@ -114,4 +121,4 @@ def _is_in_place(trained: Inventory, domain_file: Source | None, origin: Path, w
             return False
     except (OSError, ValueError):
         return False
-    return not (trained.changes(origin, trained.kept) or trained.changed_listings(origin))
+    return not (trained.changes(origin, trained.kept) or trained.changed_listings(origin) or trained.appeared(origin))

@@ -60,7 +60,7 @@ def _parts(item: Any) -> list[Any]:
 def _hints(item: Any) -> list[Any]:
     try:
         return list(get_type_hints(item, include_extras=True).values())
-    except NameError:  # a name for type checkers only, in a helper whose types numba infers
+    except (NameError, SyntaxError, TypeError):  # Numba infers a helper's types, so its annotations may say anything.
         return []
 
 

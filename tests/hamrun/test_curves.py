@@ -16,7 +16,17 @@ def test_points_average_the_episodes_that_end_in_their_stretch():
     assert curve_of(LOG, 2) == Curve([2, 4], [5, 18], [2.0, 7.0])
     assert curve_of(LOG, 50) == Curve([1, 2, 3, 4], [2, 5, 17, 18], [1.0, 3.0, 5.0, 9.0])
     assert curve_of(LOG, 4, steps=20) == Curve([2, 4], [5, 20], [2.0, 7.0])
-    assert curve_of(LOG, 2, steps=10) == Curve([2, 3], [5, 10], [2.0, 5.0])  # The third runs past the end.
+    assert curve_of(LOG, 2, steps=10) == Curve([2, 3], [5, 10], [2.0, 3.0])  # The longest runs past the end.
+
+
+@pytest.mark.parametrize(("long", "chance", "steps"), [(5000, 0.1, 50_000), (1000, 0.1, 20_000), (200, 0.5, 10_000)])
+def test_the_last_point_favours_neither_short_episodes_nor_long_ones(long, chance, steps):
+    random, finals = np.random.default_rng(0), []
+    for _ in range(1500):
+        log = np.zeros(500, LOG_ROW)
+        log["reward"] = log["steps"] = np.where(random.random(500) < chance, long, 1)
+        finals.append(curve_of(log, 50, steps).returns[-1])
+    assert np.mean(finals) == pytest.approx(chance * long + 1 - chance, rel=0.2)
 
 
 def test_a_band_covers_what_all_its_curves_do():

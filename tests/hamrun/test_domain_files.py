@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import gymnasium
 import pytest
 
 import hamrun
@@ -137,9 +138,16 @@ def test_a_listing_stays_as_it_was():
         hamrun.train(path, episodes=4, out="run", resume=True)
 
 
-@pytest.mark.parametrize("write", ["Path('out.txt').write_text(str(id(self)))", "os.system('echo $$ > out.txt')"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        "Path('out.txt').write_text(str(id(self)))",
+        "Path('next').write_text(str(id(self))), os.replace('next', 'out.txt')",
+        "os.system('echo $$ > out.txt')",
+    ],
+)
 def test_what_a_domain_writes_is_no_input(write):
-    path = project(".", 5, f"[{write}, len(Path('out.txt').read_text()) > 0][1] * 1.0", "step")
+    path = project(".", 5, f"[{write}, len(Path('out.txt').read_text()) > 0][-1] * 1.0", "step")
     run = hamrun.train(path, episodes=3, out="run")
     assert (run.inventory.files, run.notes) == ({}, ())
     assert hamrun.train(path, episodes=6, out="run", resume=True).episodes == 6
@@ -237,3 +245,87 @@ def test_a_run_from_before_files_were_kept_takes_them_on_when_it_resumes():
     hamrun.train(path, episodes=4, out="run", resume=True)
     shutil.rmtree("v")
     assert hamrun.evaluate("run", 1).mean_return == 5
+
+
+@pytest.mark.parametrize(
+    ("expression", "new"),
+    [
+        (f"9 if {BESIDE}('more.txt').exists() and {BESIDE}('more.txt').read_text() else 1", "more.txt"),
+        ("sum(len(each.read_text()) for each in Path(__file__).parent.glob('sets/*/pay'))", "sets/b/pay"),
+        ("len(os.listdir(Path(__file__).parent / 'sets'))", "sets/b/pay"),
+    ],
+    ids=["an optional file", "a new folder", "a count of names"],
+)
+def test_a_file_that_is_added_later_changes_no_run(expression, new):
+    write_files("v", {"sets/a/pay": "1"})
+    path = paid_domain("v", expression, "step")
+    hamrun.train(path, episodes=2, out="run")
+    Path("e.toml").write_text('seeds = 1\nepisodes = 1\n[[arm]]\nname = "a"\nprogram = "v/p.ham"\n')
+    hamrun.compare("e.toml", jobs=1)
+    write_files("v", {new: "1"})
+    assert hamrun.evaluate("run", 1).mean_return == 1
+    assert hamrun.compare("e.toml", jobs=1).summaries[0].final.value > 1
+    with pytest.raises(hamrun.HamError, match=r"cannot resume: .* has changed"):
+        hamrun.train(path, episodes=4, out="run", resume=True)
+    shutil.rmtree("v")
+    assert hamrun.evaluate("run", 1).mean_return == 1
+
+
+def test_a_path_in_an_option_leads_where_the_user_means(tmp_path, monkeypatch):
+    path = project("v", 5, "float(open(self.name).read())", "step")
+    for out, name in (("full", str(tmp_path / "v/pay.txt")), ("relative", "v/pay.txt")):
+        hamrun.train(path, episodes=1, out=out, overrides={"domain.name": name})
+    shutil.rmtree("v")
+    write_files("elsewhere", {"test.txt": "7"})
+    monkeypatch.chdir("elsewhere")
+    assert hamrun.evaluate("../full", 1).mean_return == 5
+    assert hamrun.evaluate("../relative", 1, overrides={"domain.name": "test.txt"}).mean_return == 7
+
+
+def test_links_are_followed_but_not_into_a_dotfile(tmp_path):
+    write_files(".", {"far/away/pay.txt": "5", ".secrets/key": "20"})
+    expression = "sum(float((Path(__file__).parent / each).resolve().read_text()) for each in ('data/pay.txt', 'key'))"
+    path = paid_domain("in/here/v", expression)
+    Path("in/here/v/data").symlink_to(tmp_path / "far/away")
+    Path("in/here/v/key").symlink_to(tmp_path / ".secrets/key")
+    run = hamrun.train(path, episodes=1)
+    assert (returns(run), run.inventory.kept, run.inventory.unkept) == ({25}, {"data/pay.txt": b"5"}, ["key"])
+
+
+def test_a_database_that_is_only_read_is_kept():
+    with closing(sqlite3.connect("pay.db")) as database:
+        database.execute("create table t as select 5")
+    query = "__import__('sqlite3').connect('file:pay.db?mode=ro', uri=True).execute('select * from t').fetchone()[0]"
+    hamrun.train(paid_domain(".", query), episodes=1, out="run")
+    Path("pay.db").unlink()
+    assert hamrun.evaluate("run", 1).mean_return == 5
+
+
+def test_a_neighbour_that_imports_the_domains_file_gets_the_same_classes():
+    assert returns(hamrun.train(paid_domain("v", "10 * (__import__('dom').Paid is Paid)", "step"), episodes=1)) == {10}
+
+
+def test_a_constructor_draws_alike_throughout_a_run_and_otherwise_in_another():
+    path = paid_domain("v", "self.name", "step")
+    Path("v/dom.py").write_text(Path("v/dom.py").read_text().replace("= name", "= __import__('random').random()"))
+    runs = [hamrun.train(path, episodes=1, seed=seed) for seed in (1, 2)]
+    assert [{run.evaluate(1, seed=7).mean_return} for run in runs] == [*map(returns, runs)]
+    assert returns(runs[0]) != returns(runs[1])
+
+
+def test_the_files_of_an_environment_that_the_script_registered_are_noticed(monkeypatch):
+    module = PAID_ENVIRONMENT["paid.py"].replace("import params", "pass").replace("params.PAY", "PAY")
+    files = {"paid.py": f"{module}\nPAY = int(open('pay.txt').read())", "pay.txt": "5"}
+    write_files(".", {**files, "p.ham": PAID_ENVIRONMENT["p.ham"].replace("paid:", "")})
+    monkeypatch.syspath_prepend(".")
+    monkeypatch.setitem(gymnasium.registry, "Paid-v0", None)
+    del gymnasium.registry["Paid-v0"]
+    script_module = __import__("paid")
+    try:
+        assert list(hamrun.train("p.ham", episodes=1, out="run").inventory.kept) == ["paid.py", "pay.txt"]
+        assert gymnasium.spec("Paid-v0").entry_point is script_module.Paid
+        Path("pay.txt").write_text("6")
+        with pytest.raises(hamrun.HamError, match=r"pay\.txt has changed"):
+            hamrun.train("p.ham", episodes=2, out="run", resume=True)
+    finally:
+        del sys.modules["paid"]

@@ -76,6 +76,9 @@ class SpacesEnvironment(Environment):
                 for agent, observations, actions in self.spaces_of(env)
             ]
             self.max_steps = step_limit(env) if max_steps is None else max_steps
+            entry = getattr(getattr(env, "spec", None), "entry_point", None)
+            self.registered_by: str | None = getattr(entry, "__module__", None)
+            """The module of the class or function that its id stands for, which making it does not import."""
             self.has_mask_method = mask_method(env) is not None
         self.overrides_limits = max_steps is not None
         self.effectors = len(self.agents)

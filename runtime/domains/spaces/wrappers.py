@@ -55,8 +55,11 @@ def lift_limits(env: Any, steps: int) -> Callable[[], None]:
 def mask_method(env: Any) -> Callable[..., Any] | None:
     """`action_masks`, as sb3-contrib names it. One under a wrapper that changes the actions is about other actions."""
     for layer in layers(env) if hasattr(env, "possible_agents") else _wrapped(env):
-        if callable(getattr(type(layer), "action_masks", None) or getattr(layer, "__dict__", {}).get("action_masks")):
-            return layer.action_masks if _action_spaces(layer) == _action_spaces(env) else None
+        member = getattr(type(layer), "action_masks", None) or getattr(layer, "__dict__", {}).get("action_masks")
+        if callable(member) or isinstance(member, property):
+            if _action_spaces(layer) != _action_spaces(env):
+                return None
+            return layer.action_masks if callable(member) else _reader(layer)
     return None
 
 
@@ -71,3 +74,7 @@ def _wrapped(env: Any) -> list[Any]:
 
 def _time_limits(env: Any) -> list[Any]:
     return [layer for layer in _wrapped(env) if isinstance(layer, TimeLimit)]
+
+
+def _reader(layer: Any) -> Callable[[], Any]:
+    return lambda: layer.action_masks

@@ -46,17 +46,19 @@ def test_arms_keep_their_files_apart_and_an_edit_runs_only_its_own_again(when, j
 
 def test_an_edit_to_an_environment_or_a_learner_in_another_package_is_noticed():
     learner = "from runtime.learners.random import Random\nclass Mine(Random): pass\n"
+    params = "PAY = int(open('site/pay').read())"
     plug_in = {
         "mine.py": learner,
         "mine-1.dist-info/METADATA": "Name: mine\nVersion: 1\n",
         "mine-1.dist-info/entry_points.txt": "[hamrun.learners]\nmine = mine:Mine\n",
     }
-    write_files("site", {"paid.py": PAID_ENVIRONMENT["paid.py"], "params.py": "PAY = 1", **plug_in})
+    write_files("site", {"paid.py": PAID_ENVIRONMENT["paid.py"], "params.py": params, "pay": "1", **plug_in})
     Path("p.ham").write_text(PAID_ENVIRONMENT["p.ham"] + "learner mine()\n")
     experiment("p.ham")
     for edit, reused, pay in (
         ({}, 0, 1),
         ({}, 1, 1),
+        ({"pay": "3"}, 0, 3),
         ({"params.py": "PAY = 2"}, 0, 2),
         ({"mine.py": learner * 2}, 0, 2),
     ):

@@ -255,3 +255,12 @@ def test_sys_exit_is_an_error(train, method):
     setattr(env, method, lambda *arguments, **options: sys.exit(0))
     with pytest.raises(HamError, match=r"called sys.exit\(0\)"):
         train(FLAT, env)
+
+
+def test_action_masks_may_be_a_property(tmp_path):
+    class Masked(Scripted):
+        action_masks = property(lambda self: [False, True, False])
+
+    env = Masked()
+    hamrun.train(program(tmp_path, FLAT), env=env, episodes=30)
+    assert set(env.received) == {1}
