@@ -186,6 +186,14 @@ class Reads:
         pattern = posixpath.join(posixpath.dirname(name), f"*{path.suffix}")
         if self._name(path.parent) in self._listed and path.suffix != ".py" and pattern not in self._listings:
             self._listings[pattern] = listing(self._folder, pattern)
+            if home and path.parent != home:
+                self._keep_if_small([path.parent / each for each in self._listings[pattern]])
+
+    def _keep_if_small(self, paths: list[Path]) -> None:
+        """Such as a folder of levels, from which training has drawn only some."""
+        if sum((stamp(path) or (0,))[0] for path in paths) <= self._room // 2:
+            for path in paths:
+                self.read(str(path))
 
     def _is_output(self, path: str) -> bool:
         """Whether a program that the domain started may have written it, as an outside simulator does."""

@@ -28,6 +28,7 @@ class Workspace:
 
     def __init__(self, origin: Path, working: Path, domain_file: Source | None, replicate: Inventory | None) -> None:
         self.origin = path = origin
+        self._replicated = list(replicate.kept) if replicate else []
         if replicate:
             self._replica = Replica(replicate, {domain_file.name: domain_file.text} if domain_file else {}, origin)
             path = self._replica.folder
@@ -84,8 +85,12 @@ class Workspace:
 
     def witness(self, module: str) -> None:
         """Imports anew a module that the caller's script has imported, if it is one of ours, to see what it reads."""
-        if self._modules.provides(module.partition(".")[0]):
+        if not self._modules.provides(module.partition(".")[0]):
+            return
+        if not self._replicated:
             self._modules.import_without_registering(module)
+        for name in self._replicated:  # The script has read the originals, so these copies are not what is played.
+            self.reads.read(str(under(self.origin, name)))
 
     def is_current(self) -> bool:
         return not self.spoilt and self.reads.are_current() and self._modules.names == names_in(self._homes)

@@ -271,6 +271,14 @@ def test_a_file_that_is_added_later_changes_no_run(expression, new):
     assert hamrun.evaluate("run", 1).mean_return == 1
 
 
+def test_levels_that_training_never_drew_are_kept_too():
+    write_files("v", {f"levels/{number}.txt": "3" for number in range(30)})
+    path = paid_domain("v", "float(rng.choice(sorted(Path(__file__).parent.glob('levels/*'))).read_text())", "reset")
+    hamrun.train(path, episodes=1, out="run")
+    shutil.rmtree("v")
+    assert hamrun.evaluate("run", 20).mean_return == 3
+
+
 def test_a_path_in_an_option_leads_where_the_user_means(tmp_path, monkeypatch):
     path = project("v", 5, "float(open(self.name).read())", "step")
     for out, name in (("full", str(tmp_path / "v/pay.txt")), ("relative", "v/pay.txt")):
@@ -327,5 +335,7 @@ def test_the_files_of_an_environment_that_the_script_registered_are_noticed(monk
         Path("pay.txt").write_text("6")
         with pytest.raises(hamrun.HamError, match=r"pay\.txt has changed"):
             hamrun.train("p.ham", episodes=2, out="run", resume=True)
+        with pytest.raises(hamrun.HamError, match=r"pay\.txt has changed"):
+            hamrun.train("run", episodes=2, resume=True)
     finally:
         del sys.modules["paid"]
