@@ -10,10 +10,18 @@ from runtime.engine.state import FAULT, Engine, Request, ask
 from runtime.native import Reals, call, entry, inlined, reserve
 
 
+@inlined
+def evaluate_node(engine: Engine, thread: int, node: int) -> int:
+    """`evaluate` for a node's code. Nodes share code, so only here can a fault learn its call stack."""
+    if call(engine.evaluate, engine, thread, engine.graph.nodes[node].code) == FAULT:
+        return ask(engine, Request.TRACE_FAULT, thread, node)
+    return 0
+
+
 @entry
-def evaluate(engine: Engine, thread: int, node: int) -> int:
-    """Runs the node's code, which leaves its values at the bottom of the stack. Returns 0 or FAULT."""
-    code, at, stack, top = engine.graph.code, engine.graph.nodes[node].code, engine.stack, 0
+def evaluate(engine: Engine, thread: int, at: int) -> int:
+    """Runs the code from `at`, which leaves its values at the bottom of the stack. Returns 0 or FAULT."""
+    code, stack, top = engine.graph.code, engine.stack, 0
     while True:
         step = code[at]
         at += 1
@@ -30,7 +38,7 @@ def evaluate(engine: Engine, thread: int, node: int) -> int:
             else:
                 engine.stack_top = top
                 if engine.fatal or ask(engine, Request.EVALUATE, thread, at - 1) == FAULT:
-                    return ask(engine, Request.TRACE_FAULT, thread, node)
+                    return FAULT
             top += 1
         elif step.opcode <= op.LOAD:
             is_load = step.opcode == op.LOAD

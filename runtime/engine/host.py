@@ -78,7 +78,6 @@ class Host(Complaints):
             raise fault.at(getattr(term, "place", None)) from None
 
     def trace_fault(self, thread: int, node: int) -> int:
-        """Nodes share their code, so the fault that `evaluate` met does not know its stack yet."""
         if isinstance(fault := self.callbacks.exception, HamError):
             traced(fault, self.builder.events[node].stack)
         return FAULT

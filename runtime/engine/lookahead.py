@@ -11,7 +11,7 @@ from hamlang.machine.thread import Prospect
 from runtime import limits as engine_limits
 from runtime.cache import graph as g
 from runtime.cache.cells import Cell
-from runtime.engine.evaluator import store, undo_to
+from runtime.engine.evaluator import evaluate_node, store, undo_to
 from runtime.engine.keys import flatten
 from runtime.engine.operators import equal
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
@@ -42,7 +42,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         return PROGRESS
     count, elements = node.alternatives, -1
     if not count:
-        if call(engine.evaluate, engine, thread, at) == FAULT:
+        if evaluate_node(engine, thread, at) == FAULT:
             return FAULT
         elements = engine.stack[0].bits + 1
         count = heap.cells[elements - 1].bits

@@ -8,6 +8,7 @@ from hamlang import limits
 from runtime import episodes
 from runtime.cache import graph as g
 from runtime.domains import kernel
+from runtime.engine.evaluator import evaluate_node
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
 from runtime.engine.state import (
@@ -155,7 +156,7 @@ def _commit(engine: Engine) -> int:
             if engine.needs_levels:
                 set_floor(engine, runner.thread, moments.TOP_LEVEL)
             if node.register:
-                if call(engine.evaluate, engine, runner.thread, own.node) == FAULT:
+                if evaluate_node(engine, runner.thread, own.node) == FAULT:
                     return FAULT
                 own.edge = node.edges + 1
                 engine.registers[runner.thread, node.register] = engine.heap.cells[

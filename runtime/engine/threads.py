@@ -7,7 +7,7 @@ from runtime.cache import graph as g
 from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, INTEGER, LIST
 from runtime.domains.kernel import IDLE
-from runtime.engine.evaluator import pass_arguments
+from runtime.engine.evaluator import evaluate_node, pass_arguments
 from runtime.engine.keys import situation_at
 from runtime.engine.levels import set_floor
 from runtime.engine.operators import new_list, put
@@ -100,7 +100,7 @@ def _evaluate(engine: Engine, thread: int, node: int) -> int:
     if code[at].opcode == op.CONSTANT and code[at + 1].opcode == op.STOP:
         engine.stack[0] = engine.graph.constants[code[at].operand]
         return 0
-    return call(engine.evaluate, engine, thread, node)
+    return evaluate_node(engine, thread, node)
 
 
 @compiled

@@ -8,11 +8,12 @@ from runtime import limits
 from runtime.cache import graph as g
 from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, LIST, REAL, Cell
+from runtime.engine.evaluator import evaluate_node
 from runtime.engine.keys import flatten
 from runtime.engine.operators import is_true, number
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.learners.decision import TOP_LEVEL
-from runtime.native import call, compiled, entry, inlined, reserve
+from runtime.native import compiled, entry, inlined, reserve
 from runtime.native.interner import begin, intern
 
 
@@ -35,7 +36,7 @@ def walk(engine: Engine, thread: int, edge: int) -> int:
             if _report(engine, thread, at) == FAULT:
                 return FAULT
             continue
-        if graph.code[node.code].opcode != op.STOP and call(engine.evaluate, engine, thread, at) == FAULT:
+        if graph.code[node.code].opcode != op.STOP and evaluate_node(engine, thread, at) == FAULT:
             return FAULT
         if node.kind == g.TEST:
             outcome = int(is_true(engine.heap, engine.stack[0]))
@@ -91,7 +92,7 @@ def _report(engine: Engine, thread: int, at: int) -> int:
     ):
         add_to_view(engine, engine.memos[node.memo].part)
         return 0
-    if call(engine.evaluate, engine, thread, at) == FAULT:
+    if evaluate_node(engine, thread, at) == FAULT:
         return FAULT
     if node.tilings < 0:
         engine.default[0], engine.has_default = engine.stack[0], True

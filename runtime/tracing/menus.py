@@ -101,7 +101,7 @@ class MenuReader:
         register = node.register
         edge = int(node.edges + 1 + (0 if register else item.position))
         if register:
-            evaluate(engine, thread, start)
+            evaluate(engine, thread, node.code)
             engine.registers[thread, register] = engine.heap.cells[engine.stack[0].bits + 1 + item.position]
         engine.outcome_count = engine.trail_top = engine.threads[thread].turns = 0
         stop = walk(engine, thread, edge)

@@ -109,5 +109,5 @@ class Recorder:
         """Worked out again, since the port has lost the names of constants."""
         engine, node = self.engine, int(self.engine.threads[thread].node)
         if count := engine.graph.nodes[node].values:
-            evaluate(engine, thread, node)
+            evaluate(engine, thread, engine.graph.nodes[node].code)
         return tuple(self.host.codec.decode(*engine.stack.item(at)) for at in range(count))
