@@ -4,6 +4,7 @@ inventory.py   what was read, as plain data that a run keeps
 folder.py      what the rest of hamrun enters around the domain's code, and asks what was read
 workspace.py   the program's folder, or a replica of it, as the whole process's surroundings
 modules.py     imports from that folder, kept apart from those of every other
-reads.py       notes each file that is opened meanwhile
+events.py      hears each file that is opened meanwhile
+reads.py       the record of those, which scope.py says to keep, to fingerprint or to ignore
 replica.py     the folder as it was, rebuilt from an inventory
 """

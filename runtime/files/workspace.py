@@ -10,10 +10,12 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from hamlang.errors import Source
+from runtime.files.events import start_listening, stop_listening
 from runtime.files.inventory import Inventory, under
 from runtime.files.modules import Modules, names_in
-from runtime.files.reads import Reads, listening
+from runtime.files.reads import Reads
 from runtime.files.replica import Replica
+from runtime.files.scope import Scope
 
 _REMEMBERED = 16
 _ONE_AT_A_TIME = threading.RLock()  # Entering changes the whole process.
@@ -36,7 +38,8 @@ class Workspace:
         self.domain_path = under(path, domain_file.name) if domain_file else None
         self._homes = list(dict.fromkeys([self.domain_path.parent if self.domain_path else path, path]))
         self._inner_cwd = str(working)
-        self.path, self.reads = path, Reads(path, origin, working, self._homes, domain_file.text if domain_file else "")
+        self.path = path
+        self.reads = Reads(Scope(path, origin, working, self._homes), domain_file.text if domain_file else "")
         self._modules = Modules(self._homes, working, self.reads)
         self._domain_module: ModuleType | None = None
         self._lines: dict[str, tuple[int, None, list[str], str]] = {}
@@ -53,13 +56,13 @@ class Workspace:
                 os.chdir(self._inner_cwd)
             linecache.cache.update(self._lines)
             self._modules.step_in()
-            listening.append(self.reads)
+            start_listening(self.reads)
 
     def leave(self) -> None:
         self._depth -= 1
         try:
             if not self._depth:
-                listening.pop()
+                stop_listening()
                 self._modules.step_out()
                 for path in self._lines:
                     linecache.cache.pop(path, None)
