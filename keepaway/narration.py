@@ -8,7 +8,7 @@ from hamlang.values import Value
 from keepaway.drawing import draw_pass
 from keepaway.game.geometry import inside
 from keepaway.game.world import BALL, KICK, World
-from keepaway.players import _teammate, has_ball
+from keepaway.players import has_ball, teammate_of
 from runtime.domains.drawing import Shape
 from runtime.domains.narration import Actions, Narrator
 
@@ -54,7 +54,7 @@ class Commentator(Narrator):
         return f"the ball went out, last kicked by {self._named(self.kickers)}" if self.kickers else "the ball went out"
 
     def _receiver(self, keeper: int, arguments: tuple[Value, ...]) -> int:
-        return int(_teammate(self.world, keeper, cast("int", arguments[0])))
+        return int(teammate_of(self.world, keeper, cast("int", arguments[0])))
 
     def _holders(self) -> list[int]:
         return [player for player in range(self.world.players) if has_ball(self.world, player)]

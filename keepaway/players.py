@@ -84,7 +84,7 @@ def command_for(world: World, number: int, action: int, argument: float, speed: 
     if has_ball(world, number):
         opponent, distance = nearest_opponent(world, number, ball.position)
         if action == names.KICK_TO:
-            receiver = body_of(world, _teammate(world, number, int(argument)))
+            receiver = body_of(world, teammate_of(world, number, int(argument)))
             target = receiver.position if world.benchmark_skills else rest(receiver)
             return pass_to(player, ball, target, _PASS_END_SPEED[int(speed)], distance < 2)
         if action == names.HOLD and world.stops_ball and number < world.keepers:
@@ -130,7 +130,7 @@ def _bounds(world: World, player: int) -> float:
 
 
 @compiled
-def _teammate(world: World, keeper: int, rank: int) -> int:
+def teammate_of(world: World, keeper: int, rank: int) -> int:
     """The keeper of that rank. If that is the passer itself, as when two have the ball, it changes places with K1."""
     return world.order[0] if world.order[rank] == keeper else world.order[rank]
 
