@@ -19,6 +19,7 @@ LEARNING_ONLY = {
     f"learner.{option}"
     for option in (
         *("alpha", "epsilon", "lambda", "alpha_halflife", "epsilon_halflife", "method", "truncation"),
+        "clear_traces",
         *("backups", "curiosity"),
         *("batch", "updates", "depth", "depth_decay", "enough"),
     )

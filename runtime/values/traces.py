@@ -77,6 +77,16 @@ def remember(traces: Traces, agent: int, table: Table, code: Code, slab: int, wi
 
 
 @inlined
+def clear_alternatives(traces: Traces, agent: int, table: Table, slab: int, width: int) -> None:
+    """After `remember`: the alternatives not taken lose their traces in this state (Singh and Sutton, 1996)."""
+    newest = traces.newest[agent]
+    for at in range(newest):
+        old = traces.touches[at, agent]
+        if 0 <= old.entry - table.slab_rows[slab] < width:
+            _replace(old, traces.touches[newest + old.term, agent])
+
+
+@inlined
 def touch_newest(traces: Traces, agent: int, table: Table, code: Code, slab: int, width: int, column: int) -> None:
     """`remember`, leaving older touches of the same weights as they are."""
     entry, newest = table.slab_rows[slab] + column, traces.counts[agent]
@@ -121,7 +131,7 @@ def _replace(old: Touch, new: Touch) -> None:
             old.low = max(old.low, new.high)
         else:
             old.high = min(old.high, new.low)
-    if old.low >= old.high if old.kind == _WINDOW else old.at == new.at:
+    if old.low >= old.high if old.kind == _WINDOW else old.at - old.entry == new.at - new.entry:  # in any column
         old.eligibility = 0.0
 
 

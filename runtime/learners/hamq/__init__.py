@@ -16,6 +16,8 @@ class Hamq(TemporalDifference):
 
     team: Literal["joint", "independent"] = "joint"
     """One Q over the threads' joint choice, or one for each thread."""
+    clear_traces: bool = False
+    """A choice ends the traces of the alternatives not taken, as Bai and Russell's keepaway learner does."""
 
     @property
     def needs(self) -> Needs:
@@ -25,7 +27,8 @@ class Hamq(TemporalDifference):
         from runtime.learners.hamq.estimates import estimates
         from runtime.learners.hamq.update import policy
 
-        return replace(policy(self, environment.effectors, self.team == "independent"), estimates=estimates)
+        opened = policy(self, environment.effectors, self.team == "independent", self.clear_traces)
+        return replace(opened, estimates=estimates)
 
 
 @dataclass(frozen=True)

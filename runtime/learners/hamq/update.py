@@ -15,7 +15,7 @@ from runtime.native.interner import MISSING
 from runtime.values.averages import Averages, count_update
 from runtime.values.joint import Columns, JointValues, encode, prepare, read_all
 from runtime.values.table import Table, count_visit, is_full, make_slab
-from runtime.values.traces import Traces, credit, newest_value, remember
+from runtime.values.traces import Traces, clear_alternatives, credit, newest_value, remember
 
 if TYPE_CHECKING:
     from runtime.audit import Audit
@@ -48,15 +48,18 @@ class State(Struct):
     memory: Memory
     values: JointValues
     independent: bool
+    clear_traces: bool
 
 
-def policy(options: TemporalDifference, effectors: int, independent: bool) -> Policy:
+def policy(options: TemporalDifference, effectors: int, independent: bool, clear_traces: bool) -> Policy:
     agents = 2 * effectors if independent else 1  # A thread that owns several effectors is an agent of its own.
     averages = Averages(wanted=options.averaging)
     memory = Memory(table=Table(), columns=Columns(), traces=Traces(agents), averages=averages, agent_count=agents)
     memory.grow("agents", agents)
     values = JointValues(memory.table, memory.columns)
-    state = State(rates=Rates(options), memory=memory, values=values, independent=independent)
+    state = State(
+        rates=Rates(options), memory=memory, values=values, independent=independent, clear_traces=clear_traces
+    )
     return Policy(state, decide, memory, freeze=averages.freezer(memory.table))
 
 
@@ -153,6 +156,8 @@ def _await(state: State, decision: Decision, number: int, pick: int) -> None:
     agent.slab = group.slab if group.slab != MISSING else make_slab(table, values.code, decision, group.block)
     agent.waiting, agent.reward, agent.discount = True, 0.0, 1.0
     remember(state.memory.traces, number, table, values.code, agent.slab, table.widths[group.block], cell.column)
+    if state.clear_traces:
+        clear_alternatives(state.memory.traces, number, table, agent.slab, table.widths[group.block])
     entry = table.slab_rows[agent.slab] + cell.column
     if cell.departures and not table.visits[entry]:  # It starts from what it was taken to be worth.
         table.values[entry] += values.q[pick] - newest_value(state.memory.traces, number, table)

@@ -156,6 +156,16 @@ def test_traces_decay_by_lambda_at_each_choice_and_by_gamma_at_each_step(method)
     assert first_values(CHAIN, learner, trained(CHAIN, learner, 1))[0,] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("tilings", [None, 4, 32])
+@pytest.mark.parametrize(("clear_traces", "first"), [(False, -1 + 3), (True, -1)])
+def test_a_choice_may_clear_the_traces_of_the_alternatives_not_taken(tilings, clear_traces, first):
+    given = f"given tiles(X(), low=0, high=1, bins=2, tilings={tilings})" if tilings else ""
+    text = f"machine Top():\n {given}\n while Time() < 2:\n  Choose(Pay(-2), Pay(-2))\n End(8)"
+    # The first alternative falls to -1, so the other is taken next, and that has an error of 6.
+    learner = HamqInt(alpha=0.5, gamma=1, lambda_=1, epsilon=0, averaging=False, clear_traces=clear_traces)
+    assert sorted(first_values(text, learner, trained(text, learner, 1)).values()) == pytest.approx([first, 3])
+
+
 def test_q_learning_cuts_traces_after_exploring_and_sarsa_does_not():
     text = "machine Top():\n Choose([0])\n Pay(0)\n End(Choose(10, -10))"
     q, sarsa = (HamqInt(alpha=0.01, epsilon=1, lambda_=1, method=method) for method in ("q", "sarsa"))
