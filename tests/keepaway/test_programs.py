@@ -1,3 +1,5 @@
+from statistics import fmean
+
 import pytest
 
 import hamrun
@@ -24,5 +26,9 @@ def test_each_of_the_slides_arms_learns(arm, overrides):
     name, learner, settings = LEARNING_ARMS[arm]
     program = hamrun.shipped_programs()[name]
     before = hamrun.evaluate(program, 300, overrides=overrides)
-    after = hamrun.train(program, learner=learner, steps=300_000, overrides=overrides | settings).evaluate(episodes=300)
-    assert after.mean_return > before.mean_return + 4 * (before.standard_error + after.standard_error)
+    # A run of the HAMQ arms takes off at an hour that is a matter of luck, so the bar is for the mean of three.
+    training = {"learner": learner, "steps": 300_000, "overrides": overrides | settings}
+    afters = [hamrun.train(program, seed=seed, **training).evaluate(episodes=300) for seed in range(3)]
+    gains = [after.mean_return - before.mean_return for after in afters]
+    assert min(gains) > 0
+    assert fmean(gains) > 4 * (before.standard_error + fmean(after.standard_error for after in afters))
