@@ -51,14 +51,13 @@ def with_same_files(record: Record, folder: Path | None) -> Record:
     if folder is None:
         refuse_changes(known.changes(known.origin(), known.unkept) if known else [])
         return record
-    moved, here = known or Inventory(""), str(folder.resolve())
-    if moved.folder != here:
-        moved = replace(moved, folder=here, since=None)
-    if changes := moved.changes(folder.resolve()):
-        is_whole = not moved.changes(folder.resolve(), moved.unkept)
-        refuse_changes(
-            changes, ". To go on with the run's own copies, name its folder in place of the program" * is_whole
-        )
+    here = folder.resolve()
+    moved = known or Inventory(str(here))
+    if moved.folder != str(here):
+        moved = replace(moved, folder=str(here), since=None)
+    if changes := moved.changes(here):
+        advice = ". To go on with the run's own copies, name its folder in place of the program"
+        refuse_changes(changes, "" if moved.changes(here, moved.unkept) else advice)
     return replace(record, inventory=replace(moved, absent=[]))  # One that has appeared is refused if it is read.
 
 

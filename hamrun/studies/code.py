@@ -85,11 +85,11 @@ def _modules_of(setup: Setup) -> Iterator[str]:
         source = str(options[f"domain.{source_option}"])
         if ":" in source or "-" not in source:  # It begins with a module.
             yield source.partition(":")[0]
+        from runtime.domains.spaces.wrappers import layers  # needs Gymnasium, as such a domain does
+
         environment: Any = setup.environment
         with setup.folder, environment.sample() as env:
-            while env is not None:
-                objects.append(env)
-                env = vars(env).get("env", vars(env).get("aec_env"))
+            objects += layers(env)
     yield from (kind.__module__ for each in objects for kind in type(each).__mro__)
     if model := plugins.installed("model").get(str(options.get("learner.model"))):
         yield model.module
