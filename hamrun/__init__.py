@@ -8,53 +8,53 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hamlang.errors import HamError as HamError
-    from hamrun.checking import check as check
-    from hamrun.choices import choice_env as choice_env
-    from hamrun.controller import Controller as Controller
-    from hamrun.controller import ProgramReturned as ProgramReturned
-    from hamrun.evaluation import Evaluation as Evaluation
-    from hamrun.evaluation import evaluate as evaluate
-    from hamrun.interrupts import Interrupted as Interrupted
-    from hamrun.plotting import plot as plot
-    from hamrun.replaying import explain as explain
-    from hamrun.replaying import watch as watch
+    from hamrun.analysis.checking import check as check
+    from hamrun.analysis.plotting import plot as plot
+    from hamrun.analysis.replaying import explain as explain
+    from hamrun.analysis.replaying import watch as watch
+    from hamrun.analysis.solving import Solution as Solution
+    from hamrun.analysis.solving import solve as solve
+    from hamrun.playing.choices import choice_env as choice_env
+    from hamrun.playing.controller import Controller as Controller
+    from hamrun.playing.controller import ProgramReturned as ProgramReturned
+    from hamrun.playing.evaluation import Evaluation as Evaluation
+    from hamrun.playing.evaluation import evaluate as evaluate
+    from hamrun.playing.interrupts import Interrupted as Interrupted
     from hamrun.run import Run as Run
     from hamrun.run import load as load
     from hamrun.shipped import copy_programs as copy_programs
     from hamrun.shipped import shipped_programs as shipped_programs
-    from hamrun.solving import Solution as Solution
-    from hamrun.solving import solve as solve
     from hamrun.studies.comparing import compare as compare
-    from hamrun.training import train as train
+    from hamrun.training.loop import train as train
     from runtime.domains.conformance import DomainTests as DomainTests
     from runtime.domains.python import Domain as Domain
     from runtime.domains.python import action as action
     from runtime.domains.python import sensor as sensor
 
 _HOMES = {
-    "Controller": "hamrun.controller",
+    "Controller": "hamrun.playing.controller",
     "Domain": "runtime.domains.python",
     "DomainTests": "runtime.domains.conformance",
-    "Evaluation": "hamrun.evaluation",
+    "Evaluation": "hamrun.playing.evaluation",
     "HamError": "hamlang.errors",
-    "Interrupted": "hamrun.interrupts",
-    "ProgramReturned": "hamrun.controller",
+    "Interrupted": "hamrun.playing.interrupts",
+    "ProgramReturned": "hamrun.playing.controller",
     "Run": "hamrun.run",
-    "Solution": "hamrun.solving",
+    "Solution": "hamrun.analysis.solving",
     "action": "runtime.domains.python",
-    "check": "hamrun.checking",
-    "choice_env": "hamrun.choices",
+    "check": "hamrun.analysis.checking",
+    "choice_env": "hamrun.playing.choices",
     "compare": "hamrun.studies.comparing",
     "copy_programs": "hamrun.shipped",
-    "evaluate": "hamrun.evaluation",
-    "explain": "hamrun.replaying",
+    "evaluate": "hamrun.playing.evaluation",
+    "explain": "hamrun.analysis.replaying",
     "load": "hamrun.run",
-    "plot": "hamrun.plotting",
+    "plot": "hamrun.analysis.plotting",
     "sensor": "runtime.domains.python",
     "shipped_programs": "hamrun.shipped",
-    "solve": "hamrun.solving",
-    "train": "hamrun.training",
-    "watch": "hamrun.replaying",
+    "solve": "hamrun.analysis.solving",
+    "train": "hamrun.training.loop",
+    "watch": "hamrun.analysis.replaying",
 }
 
 

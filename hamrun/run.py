@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
-from hamrun.curves import POINTS
-from hamrun.evaluation import EPISODES, Evaluation, evaluate
-from hamrun.plotting import plot
-from hamrun.record import Record
+from hamrun.analysis.curves import POINTS
+from hamrun.analysis.plotting import plot
+from hamrun.playing.evaluation import EPISODES, Evaluation, evaluate
 from hamrun.reports.notebook import Rules, episodes_frame, run_html
 from hamrun.storage.reader import read_run
+from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-    from hamrun.controller import Controller
+    from hamrun.playing.controller import Controller
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,7 +41,7 @@ class Run(Record):
 
     def controller(self, seed: int = 0) -> Controller:
         """The program with its learned choices, for the user's own Gymnasium or PettingZoo loop."""
-        from hamrun.controller import Controller  # loads numba
+        from hamrun.playing.controller import Controller  # loads numba
 
         return Controller(self, seed)
 

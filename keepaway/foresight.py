@@ -11,7 +11,7 @@ from keepaway.game.physics import REACH
 from keepaway.game.world import BALL, World
 from keepaway.players import survey
 from keepaway.sensors import observe
-from runtime.domains.foresight import Foreseen, Slate, StateRule
+from runtime.domains.foresight import DomainSnapshot, Foreseen, StateRule
 from runtime.domains.kernel import Port
 from runtime.native import RealMatrix, Struct, call, entry
 from runtime.native.random import Stream
@@ -25,7 +25,7 @@ class NobodyMoves(StateRule):
 
     def __init__(self, game: Keepaway) -> None:
         self._keepers, self._world, self._port = game.keepers, World(game), Port(game, Stream())
-        self.capture, self.slate = _capture, Slate(numbers=np.zeros(2 * len(self._world.position)))
+        self.capture, self.slate = _capture, DomainSnapshot(numbers=np.zeros(2 * len(self._world.position)))
         self._scenes = _Scenes(observe=observe.address)
         _observe_all(self._world, self._port, self._scenes)  # Compiles it.
         teams = (("K", game.keepers), ("T", game.takers))
@@ -69,7 +69,7 @@ def _places(snapshots: NDArray[Any]) -> NDArray[np.complex128]:
 
 
 @entry
-def _capture(world: World, slate: Slate) -> int:
+def _capture(world: World, slate: DomainSnapshot) -> int:
     for number, place in enumerate(world.position):
         slate.numbers[2 * number], slate.numbers[2 * number + 1] = place.real, place.imag
     return 0

@@ -20,21 +20,21 @@ from runtime.cache.builder import Builder
 from runtime.cache.cells import Codec
 from runtime.cache.machine_states import MachineStates, to_json
 from runtime.cache.rule_book import Transition, rules_of, spell_alternative
+from runtime.cache.rules import Rule
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
 from runtime.domains.foreign import DomainError, blame
 from runtime.engine import loop
 from runtime.engine.assembly import TilingTable, connect, new_decision, new_engine
 from runtime.engine.host import Host
+from runtime.engine.memory_limits import require_memory
 from runtime.engine.saved_threads import save_threads
 from runtime.engine.state import BEFORE_STEP, BETWEEN_EPISODES, FAULT
 from runtime.learners.contract import Learner
 from runtime.native import Struct
 from runtime.native.random import Stream
-from runtime.restoring import arrays_of, read_tables, restore
-from runtime.room import require_room
-from runtime.rules import Rule
-from runtime.snapshot import Snapshot
+from runtime.saving.checkpoint import arrays_of, read_tables, restore
+from runtime.saving.snapshot import Snapshot
 
 _NO_LIMIT = 2**63 - 1
 _RUNS_UNCHECKED = 50
@@ -103,7 +103,7 @@ class Session:
 
     def advance(self, episodes: int | None, steps: int | None, seconds: float = 0.1) -> bool:
         """Runs toward these totals for about so long, and says whether one has been reached."""
-        require_room(self.host, self.policy)
+        require_memory(self.host, self.policy)
         deadline = time.perf_counter() + seconds
         while (began := time.perf_counter()) < deadline:
             playing = not self._batch_is_due()
@@ -120,7 +120,7 @@ class Session:
         """Plays, and lets the learner work between batches. With a limit of `work`, it does a slice of either."""
         self._runs += 1
         if self._runs > _RUNS_UNCHECKED:
-            require_room(self.host, self.policy)
+            require_memory(self.host, self.policy)
             self._runs = 0
         while self._batches:
             if self._batch_is_due():

@@ -19,7 +19,7 @@ from click.testing import CliRunner
 
 import hamrun
 from hamrun.cli import main
-from hamrun.playing import Player
+from hamrun.playing.player import Player
 from runtime.setup import Budget
 
 ROOT = Path(__file__).parent.parent

@@ -19,8 +19,8 @@ from typing import Any
 import click
 
 import hamrun
-from hamrun.garbage import SELDOM
-from hamrun.interrupts import Interrupted, handling_stop_signals
+from hamrun.analysis.garbage import SELDOM
+from hamrun.playing.interrupts import Interrupted, handling_stop_signals
 
 COMMANDS = ("train", "check", "eval", "rules", "explain", "watch", "plot", "compare", "model", "solve", "programs")
 

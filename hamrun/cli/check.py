@@ -16,7 +16,7 @@ from hamrun.cli.shared import PATH, echo_json, json_option, learner_option, set_
 def command(programs: tuple[Path, ...], learner: str | None, overrides: dict[str, object], as_json: bool) -> None:
     """Report every fault in a program, without running it."""
     from hamlang.errors import CheckError, HamError
-    from hamrun.checking import as_warning
+    from hamrun.analysis.checking import as_warning
 
     faults: list[HamError] = []
     warnings: list[HamError] = []

@@ -50,7 +50,7 @@ def _folder(program: Path, out: Path | None, resume: bool) -> AbstractContextMan
 
 
 def _report(run: hamrun.Run, as_json: bool, finished: bool) -> None:
-    from hamrun.quick_look import before_and_after
+    from hamrun.playing.quick_look import before_and_after
     from hamrun.reports.summary import training_summary
 
     if as_json:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hamlang.errors import HamError
-from hamrun.curves import AXES, Band
+from hamrun.analysis.curves import AXES, Band
 from runtime.domains.foreign import needing_extra
 
 with needing_extra("plot", "matplotlib"):

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hamlang.errors import HamError
-from hamrun.record import Record
 from hamrun.reports.rules import conditions, state
+from hamrun.storage.record import Record
+from runtime.cache.rules import Rule
 from runtime.domains.foreign import needing_extra
 from runtime.episodes import ENDINGS
-from runtime.rules import Rule
 
 if TYPE_CHECKING:
     from pandas import DataFrame

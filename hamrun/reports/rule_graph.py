@@ -8,7 +8,7 @@ import networkx as nx
 
 from hamrun.reports.rules import conditions
 from hamrun.reports.wording import counted
-from runtime.rules import Point, Rule
+from runtime.cache.rules import Point, Rule
 
 # Graphviz reads backslash escapes and HTML entities even in a quoted label.
 ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})

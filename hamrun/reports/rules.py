@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hamlang.errors import HamError, suggestion
-from hamrun.record import Record
 from hamrun.reports.wording import counted
-from runtime.rules import Case, Point, Rule
+from hamrun.storage.record import Record
+from runtime.cache.rules import Case, Point, Rule
 
 RULES_SHOWN = 12
 """At each choice point. What is left out is counted in a last line."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from hamlang.errors import HamError
-from hamrun.checking import as_warning
-from hamrun.solving import ChoiceValue, Solution, UnsafeMerge
+from hamrun.analysis.checking import as_warning
+from hamrun.analysis.solving import ChoiceValue, Solution, UnsafeMerge
 
 _MEANINGS = {
     "Q": "the value of this alternative",

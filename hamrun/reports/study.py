@@ -8,10 +8,10 @@ from textwrap import indent
 from typing import Any
 
 from hamlang.values import show
+from hamrun.analysis.statistics import Interval
+from hamrun.playing.truncation import MUCH
 from hamrun.reports.wording import aligned, counted
-from hamrun.statistics import Interval
 from hamrun.studies.study import Study
-from hamrun.truncation import MUCH
 
 _INTERVALS = ("final", "final_iqm", "lead", "overall", "steps_to_threshold")
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
-from hamrun.evaluation import Evaluation
-from hamrun.record import count_endings
+from hamrun.playing.evaluation import Evaluation
 from hamrun.reports.wording import counted, listed
 from hamrun.run import Run
 from hamrun.storage.manifest import EVALUATIONS
+from hamrun.storage.record import count_endings
 
 
 def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evaluation | None] | None) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from hamrun.record import LOG_ROW, CurvePoint, Log
+from hamrun.storage.record import LOG_ROW, CurvePoint, Log
+from runtime.cache.rules import Case, Condition, Point, Rule
 from runtime.episodes import ENDINGS
-from runtime.rules import Case, Condition, Point, Rule
 
 LOG_HEADER = b"episode,steps,return,ending\n"
 

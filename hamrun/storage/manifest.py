@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from hamlang.errors import HamError
-from hamrun.record import EVALUATE_EPISODES
+from hamrun.storage.record import EVALUATE_EPISODES
+from runtime.saving.snapshot import damaged
 from runtime.setup import Budget, Settings, as_value
-from runtime.snapshot import damaged
 
 FORMAT = 1
 

@@ -12,7 +12,6 @@ from zipfile import BadZipFile
 import numpy as np
 
 from hamlang.errors import HamError
-from hamrun.record import Record
 from hamrun.storage.codecs import decode_evaluations, decode_log, decode_rules
 from hamrun.storage.manifest import (
     EVALUATIONS,
@@ -26,8 +25,9 @@ from hamrun.storage.manifest import (
     checkpoint_folder,
     read_manifest,
 )
+from hamrun.storage.record import Record
 from runtime.files.inventory import Inventory
-from runtime.snapshot import Snapshot, damaged
+from runtime.saving.snapshot import Snapshot, damaged
 
 T = TypeVar("T")
 

@@ -20,7 +20,6 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from hamlang.errors import HamError
-from hamrun.record import Log, Record, versions
 from hamrun.storage.codecs import LOG_HEADER, encode_evaluations, encode_rows, encode_rules
 from hamrun.storage.manifest import (
     EVALUATIONS,
@@ -36,8 +35,9 @@ from hamrun.storage.manifest import (
     checkpoint_folder,
     read_manifest,
 )
-from runtime.rules import Rule
-from runtime.snapshot import Snapshot
+from hamrun.storage.record import Log, Record, versions
+from runtime.cache.rules import Rule
+from runtime.saving.snapshot import Snapshot
 
 SOURCES = "program"
 

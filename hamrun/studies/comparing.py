@@ -13,8 +13,8 @@ from joblib import cpu_count
 from tqdm import tqdm
 
 from hamlang.errors import HamError
-from hamrun.curves import Curve
-from hamrun.interrupts import Interrupted, handling_stop_signals
+from hamrun.analysis.curves import Curve
+from hamrun.playing.interrupts import Interrupted, handling_stop_signals
 from hamrun.studies import folder as results
 from hamrun.studies.cluster import on_cluster
 from hamrun.studies.experiment import read_experiment

@@ -15,8 +15,8 @@ from typing import Any
 import hamlang
 from hamlang.errors import CheckError, HamError, suggestion
 from hamlang.values import Value, show
-from hamrun.curves import POINTS, require_axis, require_clock
-from hamrun.record import EVALUATE_EPISODES, versions
+from hamrun.analysis.curves import POINTS, require_axis, require_clock
+from hamrun.storage.record import EVALUATE_EPISODES, versions
 from hamrun.studies.code import Code
 from hamrun.studies.registration import registration_of
 from hamrun.studies.trial import Recipe

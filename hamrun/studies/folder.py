@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hamlang.errors import HamError
-from hamrun.curves import Curve
+from hamrun.analysis.curves import Curve
 from hamrun.studies.trial import Result, Trial
 from runtime.files.inventory import Inventory, under
 

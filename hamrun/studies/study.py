@@ -10,9 +10,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from hamrun import statistics
-from hamrun.curves import Curve, band_of
-from hamrun.statistics import Interval
+from hamrun.analysis import statistics
+from hamrun.analysis.curves import Curve, band_of
+from hamrun.analysis.statistics import Interval
 from hamrun.studies.experiment import Experiment
 
 if TYPE_CHECKING:

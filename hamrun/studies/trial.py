@@ -14,13 +14,13 @@ from functools import cache, cached_property
 import numpy as np
 
 from hamlang.errors import HamError
-from hamrun.curves import Curve, curve_of, frozen_curve
-from hamrun.playing import Player, open_player
-from hamrun.protocol import Evaluations
-from hamrun.record import LOG_ROW, Log, Record, versions
+from hamrun.analysis.curves import Curve, curve_of, frozen_curve
+from hamrun.playing.player import Player, open_player
 from hamrun.reports.wording import listed
+from hamrun.storage.record import LOG_ROW, Log, Record, versions
 from hamrun.studies.code import Code
 from hamrun.studies.registration import Registration
+from hamrun.training.evaluations import Evaluations
 from runtime.episodes import TRUNCATED
 from runtime.files.inventory import Inventory
 from runtime.setup import Budget, Settings, Setup

@@ -12,7 +12,7 @@ from runtime.native import Array, IntMatrix, Ints, Reals, Struct, compiled
 
 if TYPE_CHECKING:
     from keepaway import Keepaway
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 Vectors = Annotated[NDArray[np.complex128], Array(np.complex128)]
 

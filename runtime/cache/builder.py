@@ -21,7 +21,7 @@ from runtime.cache.assembler import Assembler, register_of
 from runtime.cache.cells import Codec
 from runtime.cache.census import Census
 from runtime.cache.graph import Graph
-from runtime.learners.decision import TOP_LEVEL
+from runtime.decisions.decision import TOP_LEVEL
 
 _NODE_FIELDS = tuple(get_type_hints(g.Node))
 _Onward = Stack | Callable[[], Stack]  # Asides are laid out only if their edge is ever taken.

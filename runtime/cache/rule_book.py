@@ -17,7 +17,7 @@ from hamlang.values import Value, show
 from runtime.cache import graph as g
 from runtime.cache.builder import Builder, tested
 from runtime.cache.machine_states import describe
-from runtime.rules import Case, Condition, Point, Rule
+from runtime.cache.rules import Case, Condition, Point, Rule
 
 _LONGEST_TERM = 60
 """A variable whose expression has more parts than this is shown as `x#1`, or a loop could double it at every turn."""

@@ -15,12 +15,12 @@ from hamlang.machine import instructions as ins
 from hamlang.values import show
 from runtime import episodes
 from runtime.choices.encoding import ActionNumbers, StackEncoder, state_encoder
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import Decision, may_exit
 from runtime.domains.contract import Environment
 from runtime.domains.episode_seeds import global_seed
 from runtime.engine import loop
-from runtime.learners import decision as moments
 from runtime.learners.contract import Learner, Needs, Policy
-from runtime.learners.decision import Decision, may_exit
 from runtime.native import Struct
 from runtime.session import Session
 from runtime.setup import Setup

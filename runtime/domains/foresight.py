@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from runtime.native import Entry, Reals, Struct
 
 
-class Slate(Struct):
+class DomainSnapshot(Struct):
     numbers: Reals  # as many as a snapshot has
 
 
@@ -24,7 +24,7 @@ class StateRule(ABC):
 
     capture: Entry[...]
     """On the kernel's state and `slate`: writes the present snapshot into `slate.numbers`."""
-    slate: Slate
+    slate: DomainSnapshot
     parts: tuple[str, ...]
     """The names of the columns of `errors`."""
 

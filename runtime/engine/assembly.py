@@ -14,13 +14,13 @@ from hamlang.tiling import Tiling
 from runtime import limits as engine_limits
 from runtime.cache.cells import Heap
 from runtime.cache.graph import Graph
+from runtime.decisions.decision import WHOLE_STATE, Decision
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
 from runtime.engine import evaluator, keys, lookahead, offer, threads, walk
 from runtime.engine.host import SMALLEST_HEAP, Host
 from runtime.engine.state import Engine, Numbering, Progress
 from runtime.learners.contract import Needs, Policy
-from runtime.learners.decision import WHOLE_STATE, Decision
 from runtime.native.interner import Interner
 from runtime.native.random import Stream
 
@@ -93,7 +93,7 @@ def new_engine(
         bootstraps=needs.bootstraps,
         needs_levels=needs.levels,
         most_turns=limits.LOOP_TURNS,
-        heap_room=SMALLEST_HEAP,
+        heap_limit=SMALLEST_HEAP,
         owners=np.zeros(environment.effectors),
         last_visits=np.zeros(environment.effectors),
         flattening=np.zeros(2 * limits.LIST_NESTING + 2),

@@ -21,13 +21,13 @@ from runtime.cache.cells import Codec
 from runtime.cache.census import Census, LimitError
 from runtime.cache.machine_states import MachineStates, without_reals
 from runtime.domains.driver import Driver
-from runtime.engine.complaints import Complaints
+from runtime.engine.faults import FaultReporter
 from runtime.engine.state import FAULT, NOBODY, Engine, Request
 
 SMALLEST_HEAP = 1 << 16
 
 
-class Host(Complaints):
+class Host(FaultReporter):
     """Each `Request` is a method, on a thread and a number."""
 
     def __init__(
@@ -40,7 +40,7 @@ class Host(Complaints):
         self._wholes, self._census = MachineStates(), Census()
         self._handlers = {request.value: getattr(self, request.name.lower()) for request in Request}
         engine.host = self.callbacks.address(self._serve, numbers=3)
-        self.make_room()  # Top gets its effectors before any node exists.
+        self.fit_graph()  # Top gets its effectors before any node exists.
 
     def _serve(self, request: int, thread: int, number: int) -> int:
         try:
@@ -53,10 +53,10 @@ class Host(Complaints):
 
     def explore(self, thread: int, edge: int) -> int:
         node = self.builder.explore(edge)
-        self.make_room()
+        self.fit_graph()
         return node
 
-    def make_room(self) -> None:
+    def fit_graph(self) -> None:
         """For whatever the graph's newest nodes need."""
         engine, builder = self.engine, self.builder
         engine.grow("stack", builder.assembler.longest + 1)
@@ -135,7 +135,7 @@ class Host(Complaints):
         self.builder.assembler.reload_constants()
         for place, value in held.items():
             engine.registers[place] = self.codec.encode(value)
-        engine.heap_room = max(SMALLEST_HEAP, 4 * engine.heap.top)
+        engine.heap_limit = max(SMALLEST_HEAP, 4 * engine.heap.top)
 
     def held_values(self) -> dict[tuple[int, int], Value]:
         """What the threads' live registers hold, by thread and register."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from runtime.cache import graph as g
+from runtime.decisions.decision import TOP_LEVEL
 from runtime.engine.state import NOBODY, Engine
-from runtime.learners.decision import TOP_LEVEL
 from runtime.native import compiled, inlined, reserve
 
 

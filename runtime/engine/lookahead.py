@@ -11,13 +11,13 @@ from hamlang.machine.thread import Prospect
 from runtime import limits as engine_limits
 from runtime.cache import graph as g
 from runtime.cache.cells import Cell
+from runtime.decisions.decision import TOP_LEVEL, WHOLE_STATE
 from runtime.engine.evaluator import evaluate_node, store, undo_to
 from runtime.engine.keys import flatten
 from runtime.engine.operators import equal
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.walk import add_to_view, leads_to_action
 from runtime.learners.contract import ShortCircuit
-from runtime.learners.decision import TOP_LEVEL, WHOLE_STATE
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find_pair, intern, push
 

@@ -7,6 +7,8 @@ import math
 from hamlang import limits
 from runtime import episodes
 from runtime.cache import graph as g
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import PAUSE, ancestor
 from runtime.domains import kernel
 from runtime.engine.evaluator import evaluate_node
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
@@ -23,8 +25,6 @@ from runtime.engine.state import (
     fit_gamma,
 )
 from runtime.engine.threads import TOP, after_step, start_top
-from runtime.learners import decision as moments
-from runtime.learners.decision import PAUSE, ancestor
 from runtime.native import call, entry, inlined, reserve
 from runtime.native.interner import MISSING, recall_pair
 
@@ -81,7 +81,7 @@ def _begin_instant(engine: Engine) -> int:
     engine.visit_count = engine.decisions_this_step = 0
     for effector in range(len(engine.last_visits)):
         engine.last_visits[effector] = NOBODY
-    return ask(engine, Request.COLLECT, NOBODY, 0) if engine.heap.top > engine.heap_room else 0
+    return ask(engine, Request.COLLECT, NOBODY, 0) if engine.heap.top > engine.heap_limit else 0
 
 
 @inlined

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from runtime.cache import graph as g
+from runtime.decisions.decision import WHOLE_STATE
 from runtime.engine.lookahead import EXIT, NOTHING, add_item, visit
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.threads import descends
-from runtime.learners.decision import WHOLE_STATE
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import begin, intern, push
 

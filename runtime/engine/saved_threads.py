@@ -39,7 +39,7 @@ def restore_threads(host: Host, saved: Mapping[str, Any], codes: Mapping[str, Co
         own.parent, own.children, own.effector, own.alone = kept
         own.in_use, own.node, own.edge, own.option = True, host.builder.node(from_json(stack, codes)), NOBODY, NOBODY
         engine.order[thread] = thread
-    host.make_room()
+    host.fit_graph()
     for thread, register, value in saved["registers"]:
         engine.registers[thread, register] = host.codec.encode(value_from_json(value))
     engine.owners[:] = saved["owners"]

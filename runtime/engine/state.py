@@ -6,8 +6,8 @@ from enum import IntEnum, auto
 
 from runtime.cache.cells import Cell, Heap
 from runtime.cache.graph import Graph
+from runtime.decisions.decision import Decision
 from runtime.domains.kernel import Port
-from runtime.learners.decision import Decision
 from runtime.native import Ints, Rows, Sheet, Struct, call, inlined
 from runtime.native.interner import Interner
 
@@ -158,7 +158,7 @@ class Engine(Struct):
     needs_levels: bool
     options_shown: int  # to a learner that wants to meet them
     most_turns: int
-    heap_room: int
+    heap_limit: int
     fatal: bool
 
     threads: Rows[Thread]

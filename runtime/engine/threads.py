@@ -6,6 +6,7 @@ from runtime import limits
 from runtime.cache import graph as g
 from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, INTEGER, LIST
+from runtime.decisions.decision import TOP_LEVEL
 from runtime.domains.kernel import IDLE
 from runtime.engine.evaluator import evaluate_node, pass_arguments
 from runtime.engine.keys import situation_at
@@ -13,7 +14,6 @@ from runtime.engine.levels import set_floor
 from runtime.engine.operators import new_list, put
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.walk import leads_to_action
-from runtime.learners.decision import TOP_LEVEL
 from runtime.native import call, compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find, intern, intern_pair, push
 

@@ -8,11 +8,11 @@ from runtime import limits
 from runtime.cache import graph as g
 from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, LIST, REAL, Cell
+from runtime.decisions.decision import TOP_LEVEL
 from runtime.engine.evaluator import evaluate_node
 from runtime.engine.keys import flatten
 from runtime.engine.operators import is_true, number
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
-from runtime.learners.decision import TOP_LEVEL
 from runtime.native import compiled, entry, inlined, reserve
 from runtime.native.interner import begin, intern
 

@@ -13,8 +13,8 @@ from runtime.domains.contract import Environment
 if TYPE_CHECKING:
     from hamlang.machine.stacks import Stack
     from hamlang.values import Value
+    from runtime.decisions.decision import Decision
     from runtime.domains.kernel import Kernel
-    from runtime.learners.decision import Decision
     from runtime.native import Struct
     from runtime.native.random import Stream
 

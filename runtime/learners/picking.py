@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from runtime.learners.decision import Decision, ancestor, leaf_item, may_exit
+from runtime.decisions.decision import Decision, ancestor, leaf_item, may_exit
 from runtime.native import Reals, compiled, inlined
 from runtime.native.random import below, uniform
 from runtime.values.joint import JointValues, leaf_of, visits_of

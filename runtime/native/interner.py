@@ -12,7 +12,7 @@ from runtime.native.compiler import compiled, inlined
 from runtime.native.structs import Struct, reserve
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 MISSING = -1
 _MOST_RECENT = 1 << 14

@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 from runtime.native.arrays import Array, array_of
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _WORD = ir.IntType(64)

@@ -15,12 +15,12 @@ from hamlang.machine.interpreter import Event, alternatives
 from hamlang.machine.stacks import Stack, suspended
 from runtime.cache.machine_states import describe
 from runtime.cache.rule_book import Transition, line_of, rules_of, spell_alternative
+from runtime.cache.rules import Condition
 from runtime.engine.evaluator import evaluate
 from runtime.engine.host import Host
 from runtime.engine.keys import locate
 from runtime.engine.walk import walk
 from runtime.learners.contract import Estimate
-from runtime.rules import Condition
 from runtime.tracing.readings import Viewpoint, given_lines
 from runtime.tracing.trace import Alternative, Choice
 

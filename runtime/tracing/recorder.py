@@ -13,10 +13,10 @@ from hamlang.values import Value
 from runtime.cache import graph as g
 from runtime.cache.machine_states import describe
 from runtime.cache.rule_book import line_of
+from runtime.decisions.decision import CHOOSE, DONE, Decision
 from runtime.domains.drawing import Shape
 from runtime.engine.evaluator import evaluate
 from runtime.episodes import ENDINGS
-from runtime.learners.decision import CHOOSE, DONE, Decision
 from runtime.session import Session
 from runtime.tracing.menus import KnownRules, MenuReader
 from runtime.tracing.narrating import Narration

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from runtime.cache.rules import Condition
 from runtime.domains.drawing import Picture
-from runtime.rules import Condition
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from runtime.learners.decision import CHOOSE, DONE, Decision, may_exit
+from runtime.decisions.decision import CHOOSE, DONE, Decision, may_exit
 from runtime.tracing.menus import children
 
 

@@ -15,7 +15,7 @@ from runtime.native import Struct, compiled, inlined, reserve
 from runtime.values.table import Singles, Table
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 SPAN = 0.2
 """The mean looks back over about this share of all the updates so far, and so needs to know no budget."""

@@ -9,14 +9,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from runtime import limits
-from runtime.learners.decision import WHOLE_STATE, Decision, leaf_count, leaf_item, view_of
+from runtime.decisions.decision import WHOLE_STATE, Decision, leaf_count, leaf_item, view_of
 from runtime.native import Ints, Reals, Rows, Struct, compiled, inlined, reserve
 from runtime.native.interner import MISSING, Interner, begin, clear, find, intern, intern_pair, push, recall_pair
 from runtime.values.slices import Slices, include_slice, slice_count, slice_of
 from runtime.values.table import Code, Table, activate, find_slab, include, include_view, new_block, sum_tiles
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 WHOLE = -1
 _NEW_BLOCK = -1

@@ -11,7 +11,7 @@ from hamlang.machine.abstraction import abstraction
 from hamlang.machine.interpreter import level
 from hamlang.machine.stacks import Stack, identity, state_key
 from hamlang.values import Value
-from runtime.learners.decision import TOP_LEVEL, Decision
+from runtime.decisions.decision import TOP_LEVEL, Decision
 from runtime.native import Ints, Rows, Struct, inlined
 from runtime.values.table import Code, include
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime import limits
-from runtime.learners.decision import Decision
+from runtime.decisions.decision import Decision
 from runtime.native import Array, Ints, Reals, Rows, Struct, compiled, inlined, reserve
 from runtime.native.interner import (
     MISSING,
@@ -32,7 +32,7 @@ from runtime.native.interner import (
 )
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 WINDOW = 32
 _NARROW = 48

@@ -11,7 +11,7 @@ from runtime.native.arrays import dtype_of
 from runtime.values.table import WINDOW, Code, Singles, Table, make_page, strides
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 FAINTEST = 0.01
 """A trace below this is dropped."""

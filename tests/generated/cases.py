@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import hamlang
-from hamrun.solving import solve_setup
+from hamrun.analysis.solving import solve_setup
 from runtime.domains.contract import Environment
 from runtime.learners.hamq import Hamq
 from runtime.session import Session

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import hamrun
-from hamrun import statistics
-from hamrun.curves import Curve, band_of, curve_of
-from hamrun.record import LOG_ROW
+from hamrun.analysis import statistics
+from hamrun.analysis.curves import Curve, band_of, curve_of
+from hamrun.storage.record import LOG_ROW
 
 LOG = np.array([(2, 1.0, 0), (3, 3.0, 0), (12, 5.0, 0), (1, 9.0, 0)], LOG_ROW)  # They end at steps 2, 5, 17 and 18.
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import hamrun
-from hamrun.playing import open_player
+from hamrun.playing.player import open_player
 from runtime.setup import Budget
 
 LEARNERS = sorted(point.name for point in entry_points(group="hamrun.learners") if point.module.startswith("runtime."))

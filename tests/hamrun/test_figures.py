@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import hamrun
-from hamrun import quick_look
+from hamrun.playing import quick_look
 from tests.own_problems import program
 
 TRAP = """

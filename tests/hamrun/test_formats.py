@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import hamrun
-from hamrun.evaluation import play_frozen
-from hamrun.playing import open_player
+from hamrun.playing.evaluation import play_frozen
+from hamrun.playing.player import open_player
 from hamrun.storage.manifest import FORMAT
 from runtime.setup import Budget
 from tests.hamrun.formats.write import SAMPLES

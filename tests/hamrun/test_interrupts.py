@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import hamrun
-from runtime.snapshot import Diverged
+from runtime.saving.snapshot import Diverged
 
 ENDLESS = "domain taxi(max_steps=10**15)\nmachine Top():\n    while True:\n        Move(Choose(North, South))\n"
 EAGER_CHECKPOINTS = """
-from hamrun import training
+from hamrun.training import loop as training
 from hamrun.cli import main
 training.CHECKPOINT_SECONDS = (0, 0)
 main()

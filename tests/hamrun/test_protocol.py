@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import hamrun
-from hamrun import protocol
+from hamrun.training import evaluations
 
 EVERY = {"evaluate_every": 20, "evaluate_episodes": 5}
 LEARNERS = pytest.mark.parametrize(
@@ -42,12 +42,12 @@ def test_a_resumed_run_writes_the_same_file(cli, stop):
 
 
 def test_an_interrupted_evaluation_is_made_up_for(monkeypatch):
-    def interrupted(*arguments, play=protocol.play_frozen):
+    def interrupted(*arguments, play=evaluations.play_frozen):
         os.kill(os.getpid(), signal.SIGINT)
         return play(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(hamrun.Interrupted) as stopped:
-        patch.setattr(protocol, "play_frozen", interrupted)
+        patch.setattr(evaluations, "play_frozen", interrupted)
         hamrun.train("taxi.ham", episodes=40, out="run", **EVERY)
     assert (stopped.value.run.episodes, stopped.value.run.evaluations) == (20, ())
     assert hamrun.train("run", resume=True).evaluations == hamrun.train("taxi.ham", episodes=40, **EVERY).evaluations

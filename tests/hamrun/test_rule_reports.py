@@ -6,7 +6,7 @@ import pytest
 
 from hamrun.reports.rule_graph import as_dot
 from hamrun.reports.rules import as_json, as_text
-from runtime.rules import Case, Condition, Point, Rule
+from runtime.cache.rules import Case, Condition, Point, Rule
 
 SOURCES = {"p.ham": "machine Top():\n    Choose(Get(), Put(), name='task')\n"}
 TASK = Point("task", "Top", "p.ham:2", "Top")

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import hamlang
+from runtime.saving.snapshot import Snapshot
 from runtime.session import Session
 from runtime.setup import set_up
-from runtime.snapshot import Snapshot
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 TAXI_OPTIMUM = 3.954575

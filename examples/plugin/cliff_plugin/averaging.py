@@ -2,8 +2,8 @@
 
 import math
 
+from runtime.decisions.decision import CHOOSE, DONE, WHOLE_STATE, Decision, leaf_count, leaf_item, may_exit
 from runtime.learners.contract import Policy
-from runtime.learners.decision import CHOOSE, DONE, WHOLE_STATE, Decision, leaf_count, leaf_item, may_exit
 from runtime.native import Rows, Struct, compiled, entry, reserve
 from runtime.native.interner import Interner, intern_pair
 from runtime.native.random import uniform

@@ -11,7 +11,7 @@ from runtime.domains.gather import MINE, Gather
 from runtime.native import Ints, Struct, compiled
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 NOBODY = -1
 OUTSIDE = -1

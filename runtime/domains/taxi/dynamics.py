@@ -14,7 +14,7 @@ from runtime.native import IntMatrix, Struct, compiled, entry, inlined
 from runtime.native.random import Stream, below, uniform
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 STRAIGHT, RIGHT, LEFT = 0, 1, 3
 """How a move may veer, in quarter turns clockwise."""

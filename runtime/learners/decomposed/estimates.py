@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from runtime.decisions.decision import Decision, leaf_count, leaf_item
 from runtime.learners.contract import Estimate
-from runtime.learners.decision import Decision, leaf_count, leaf_item
 from runtime.learners.decomposed import factors
 from runtime.learners.decomposed.coordination import position
 from runtime.learners.decomposed.state import State

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.learners.decision import DONE, TOO_MANY_ALTERNATIVES, TOP_LEVEL, Decision, leaf_count, leaf_item
+from runtime.decisions.decision import DONE, TOO_MANY_ALTERNATIVES, TOP_LEVEL, Decision, leaf_count, leaf_item
 from runtime.learners.decomposed import coordination
 from runtime.learners.decomposed.state import ALL, NAMED, State
 from runtime.learners.picking import default_worth, is_unproven

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import DIVERGED, DONE, TABLE_FULL, Decision, ancestor, leaf_item, may_exit
 from runtime.domains.contract import Environment
-from runtime.learners import decision as moments
 from runtime.learners.contract import Policy
-from runtime.learners.decision import DIVERGED, DONE, TABLE_FULL, Decision, ancestor, leaf_item, may_exit
 from runtime.learners.decomposed import Decomposed, coordination, factors, update
 from runtime.learners.decomposed.coordination import EVERY_FACTOR, Graph, local_sum, pick_best
 from runtime.learners.decomposed.estimates import estimates

@@ -14,7 +14,7 @@ from runtime.values.table import Table
 from runtime.values.traces import Traces
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 NAMED, ALL, NONE = range(3)
 

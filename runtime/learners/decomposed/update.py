@@ -6,8 +6,8 @@ of any higher level: what a newly called machine will earn is part of its caller
 
 from __future__ import annotations
 
-from runtime.learners import decision as moments
-from runtime.learners.decision import Decision, leaf_item
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import Decision, leaf_item
 from runtime.learners.decomposed.coordination import position
 from runtime.learners.decomposed.factors import chain_floor, plan_slot
 from runtime.learners.decomposed.state import State

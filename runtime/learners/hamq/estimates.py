@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from runtime.decisions.decision import Decision, leaf_count
 from runtime.learners.contract import Estimate
-from runtime.learners.decision import Decision, leaf_count
 from runtime.learners.hamq.update import State, agent_for
 from runtime.learners.picking import adjust
 from runtime.native import entry

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from runtime.learners import decision as moments
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import DIVERGED, DONE, TABLE_FULL, TOO_MANY_ALTERNATIVES, Decision
 from runtime.learners.contract import Policy
-from runtime.learners.decision import DIVERGED, DONE, TABLE_FULL, TOO_MANY_ALTERNATIVES, Decision
 from runtime.learners.picking import adjust, epsilon_greedy, highest, set_picks
 from runtime.learners.rates import LARGEST_ERROR, Rates, alpha_in, epsilon_in
 from runtime.learners.settings import TemporalDifference
@@ -18,7 +18,7 @@ from runtime.values.table import Table, count_visit, is_full, make_slab
 from runtime.values.traces import Traces, clear_alternatives, credit, newest_value, remember
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 
 class Agent:

@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from runtime.learners import decision as moments
-from runtime.learners.contract import Estimate, Policy
-from runtime.learners.decision import (
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import (
     DIVERGED,
     DONE,
     TABLE_FULL,
@@ -21,6 +20,7 @@ from runtime.learners.decision import (
     may_exit,
     view_of,
 )
+from runtime.learners.contract import Estimate, Policy
 from runtime.learners.maxq.slicing import cut
 from runtime.learners.maxq.state import INNER_COMPLETION, REWARD, Memory, Open, State
 from runtime.learners.maxq.worth import appraise, block_of, is_inside, level_of

@@ -13,7 +13,7 @@ from runtime.values.table import Code, Table
 from runtime.values.traces import Traces
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 COMPLETION, INNER_COMPLETION, REWARD = range(3)
 """An option's slices: Qc; the Qc that the machine chooses by; and Qr, if the alternative takes time."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.learners.decision import Decision, Item, view_of
+from runtime.decisions.decision import Decision, Item, view_of
 from runtime.learners.maxq.state import COMPLETION, INNER_COMPLETION, REWARD, State
 from runtime.learners.picking import is_unproven
 from runtime.native import compiled, entry, inlined, reserve

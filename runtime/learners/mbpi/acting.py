@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from runtime import limits
-from runtime.learners import decision as moments
-from runtime.learners.decision import DONE, TABLE_FULL, TOO_MANY_ALTERNATIVES, Decision
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import DONE, TABLE_FULL, TOO_MANY_ALTERNATIVES, Decision
 from runtime.learners.mbpi.memory import Experience, Mind
 from runtime.learners.mbpi.model import END, STRANDED
 from runtime.learners.mbpi.sites import keep, reals_in, set_stage

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime.domains.foresight import Slate
+from runtime.domains.foresight import DomainSnapshot
 from runtime.learners.mbpi.model import STRANDED, Arrivals
 from runtime.learners.mbpi.sites import Sites
 from runtime.native import RealMatrix, Reals, Rows, Struct
@@ -21,7 +21,7 @@ from runtime.values.table import Table
 from runtime.values.traces import Traces
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 
 class Visit:
@@ -182,7 +182,7 @@ class Mind(Struct):
     slab: int
     seen: Reals
     seen_count: int
-    slate: Slate
+    slate: DomainSnapshot
 
     # Addresses. Called so, the longer functions are compiled once.
     weigh: int

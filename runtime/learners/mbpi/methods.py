@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import DONE, Decision
 from runtime.domains.contract import Environment
-from runtime.domains.foresight import Foreseeable, Slate, StateRule
+from runtime.domains.foresight import DomainSnapshot, Foreseeable, StateRule
 from runtime.domains.kernel import Kernel
-from runtime.learners import decision as moments
 from runtime.learners.contract import Batches, Estimate, Policy
-from runtime.learners.decision import DONE, Decision
 from runtime.learners.hamq.estimates import joint_estimates
 from runtime.learners.mbpi import Batched, Mbpi, Modelled, Replay, acting, errors
 from runtime.learners.mbpi.backprop import descend
@@ -24,7 +24,7 @@ from runtime.learners.mbpi.simulation import simulate
 from runtime.learners.mbpi.sweeps import Updates, learn, look
 from runtime.learners.picking import BARRED
 from runtime.native.random import Stream
-from runtime.snapshot import Diverged
+from runtime.saving.snapshot import Diverged
 from runtime.values.joint import JointValues
 from runtime.values.traces import Traces
 
@@ -43,7 +43,7 @@ class Recording(Batches):
     def __init__(self, options: Batched, environment: Environment) -> None:
         self.options = options
         self.rule = self._rule_of(environment)
-        slate = self.rule.slate if self.rule else Slate()
+        slate = self.rule.slate if self.rule else DomainSnapshot()
         self.memory = memory = Memory(options.batch, len(slate.numbers))
         self.mind = Mind(
             memory=memory,

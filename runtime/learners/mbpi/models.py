@@ -15,7 +15,7 @@ from runtime.learners.mbpi import Modelled
 from runtime.learners.mbpi.memory import Mind
 from runtime.learners.mbpi.model import END, Arrivals, Floats, Integers, Model, Starts, Transitions
 from runtime.learners.mbpi.sweeps import ANY, Choices, look
-from runtime.snapshot import Diverged
+from runtime.saving.snapshot import Diverged
 
 FULL_EFFORTS = 10
 """A leaf with a tenth of the transitions gets all its updates, and a rarer one fewer. So a batch's work is bounded."""

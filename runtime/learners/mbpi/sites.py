@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hamlang.tiling import MOST_TILINGS
-from runtime.learners.decision import Decision, leaf_count, leaf_item, view_of
+from runtime.decisions.decision import Decision, leaf_count, leaf_item, view_of
 from runtime.native import Ints, Struct, inlined, reserve
 from runtime.native.interner import Interner, begin, intern, push
 from runtime.native.random import Stream
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 
 class Sites(Struct):

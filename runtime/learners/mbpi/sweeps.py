@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.learners.decision import DIVERGED, DONE
+from runtime.decisions.decision import DIVERGED, DONE
 from runtime.learners.mbpi.memory import Mind
 from runtime.learners.mbpi.model import STRANDED
 from runtime.learners.picking import BARRED, highest

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.learners.decision import CHOOSE, DONE, Decision, leaf_count, leaf_item, may_exit
+from runtime.decisions.decision import CHOOSE, DONE, Decision, leaf_count, leaf_item, may_exit
 from runtime.native import Struct, entry
 from runtime.native.random import below
 

@@ -37,7 +37,7 @@ def host():
 
 def on_the_engine(host, operator, operands):
     code = host.builder.assembler.assemble([Apply(operands, operator, None)])
-    host.make_room()
+    host.fit_graph()
     if evaluator.evaluate(host.engine, 0, code) == FAULT:
         raise host.callbacks.exception
     return host.codec.decode(*host.engine.stack.item(0))

@@ -11,11 +11,11 @@ from hamlang.errors import HamError
 from hamlang.machine.lowering import lower
 from hamlang.machine.stacks import identity
 from hamlang.machine.team import Team
+from runtime.decisions.decision import CHOOSE, DONE, leaf_count, leaf_item, may_exit
 from runtime.domains.driver import Driver
 from runtime.domains.kernel import GOES_ON
 from runtime.engine import host
 from runtime.learners.contract import Learner, Needs, Policy, ShortCircuit
-from runtime.learners.decision import CHOOSE, DONE, leaf_count, leaf_item, may_exit
 from runtime.native import Struct
 from runtime.native.random import Stream
 from runtime.session import Session
@@ -62,7 +62,7 @@ def on_the_engine(checked, effectors, learner):
     session = Session(checked, domain, learner, seed=0)
     learner.host = session.host
     session.host.output_line = lambda line: domain.trace.append(("print", line))
-    session.engine.heap_room = 0
+    session.engine.heap_limit = 0
     try:
         session.run(EPISODES, None)
     except HamError as fault:

@@ -7,7 +7,7 @@ from runtime.learners.decomposed import Decomposed
 from runtime.learners.hamq import Hamq, HamqInt
 from runtime.learners.maxq import MaxqQ
 from runtime.learners.random import Random
-from runtime.snapshot import Diverged
+from runtime.saving.snapshot import Diverged
 from tests.runtime.learners.worlds import Till, first_values, frozen_return, session_of, trained
 
 EACH = pytest.mark.parametrize("kind", [Hamq, HamqInt, Decomposed])

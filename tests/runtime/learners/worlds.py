@@ -2,9 +2,9 @@
 
 import hamlang
 from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
+from runtime.decisions.decision import CHOOSE, DONE, PAUSE, leaf_item
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel
-from runtime.learners.decision import CHOOSE, DONE, PAUSE, leaf_item
 from runtime.native import Struct
 from runtime.session import Session
 

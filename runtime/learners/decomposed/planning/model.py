@@ -12,7 +12,7 @@ from runtime.native.interner import Interner
 from runtime.values.table import Table
 
 if TYPE_CHECKING:
-    from runtime.audit import Audit
+    from runtime.native.audit import Audit
 
 NOTHING = 0
 """Ends a linked list. Links are row numbers plus one, so that a fresh row of zeros is an empty list."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from runtime.learners import decision as moments
-from runtime.learners.decision import DIVERGED, DONE, TOP_LEVEL, Decision
+from runtime.decisions import decision as moments
+from runtime.decisions.decision import DIVERGED, DONE, TOP_LEVEL, Decision
 from runtime.learners.decomposed.planning.model import NOTHING, Model, Outcome
 from runtime.learners.decomposed.planning.situations import situation_of
 from runtime.learners.decomposed.planning.sweeping import (

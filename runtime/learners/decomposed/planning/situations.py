@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.learners.decision import Decision, Item, leaf_count, leaf_item
+from runtime.decisions.decision import Decision, Item, leaf_count, leaf_item
 from runtime.learners.decomposed.factors import chain_floor, plan_slot
 from runtime.learners.decomposed.state import State
 from runtime.native import compiled, inlined, reserve

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import hamlang
+from runtime.cache.rules import Rule
 from runtime.episodes import ENDINGS
 from runtime.files.inventory import Inventory
-from runtime.rules import Rule
+from runtime.saving.snapshot import Snapshot
 from runtime.setup import Budget, Settings, Setup, set_up
-from runtime.snapshot import Snapshot
 
 Log = NDArray[np.void]
 """One row for each finished episode. Its `ending` is an index into `ENDINGS`."""

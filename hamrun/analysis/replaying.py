@@ -9,13 +9,13 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
-from hamrun.evaluation import frozen_setup
-from hamrun.record import Record
+from hamrun.playing.evaluation import frozen_setup
 from hamrun.reports.explanation import as_text
 from hamrun.storage.reader import as_record
+from hamrun.storage.record import Record
 from runtime.domains.drawing import Artist, Shape
+from runtime.saving.snapshot import Snapshot
 from runtime.setup import Setup, require_count
-from runtime.snapshot import Snapshot
 from runtime.tracing.trace import Trace
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from runtime.learners.contract import Policy
 from runtime.native import Struct
 
 
-def require_room(host: Host, policy: Policy) -> None:
+def require_memory(host: Host, policy: Policy) -> None:
     """Menus, and what a learner derives from them, are kept for good. Sensors can shape ever new ones."""
     engine = host.engine
     numbering = _arrays(engine.numbering)

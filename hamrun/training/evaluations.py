@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
-from hamrun.evaluation import evaluation_of, play_frozen
-from hamrun.interrupts import Interrupted, StopRequest
-from hamrun.record import CurvePoint, Record
-from hamrun.truncation import truncated_share
+from hamrun.playing.evaluation import evaluation_of, play_frozen
+from hamrun.playing.interrupts import Interrupted, StopRequest
+from hamrun.playing.truncation import truncated_share
+from hamrun.storage.record import CurvePoint, Record
 from runtime.setup import Budget
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from hamrun.record import Log
+from hamrun.storage.record import Log
 from runtime.episodes import TRUNCATED
 
 MUCH = 0.2

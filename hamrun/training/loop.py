@@ -15,17 +15,17 @@ import numpy as np
 import hamlang
 from hamlang import syntax
 from hamlang.errors import HamError, Place
-from hamrun.changes import refuse_changes, require_same_settings, require_same_sources, with_same_files
-from hamrun.checking import as_warning
-from hamrun.playing import Player, open_player
-from hamrun.protocol import Evaluations
-from hamrun.record import Record
+from hamrun.analysis.checking import as_warning
+from hamrun.playing.changes import refuse_changes, require_same_settings, require_same_sources, with_same_files
+from hamrun.playing.player import Player, open_player
 from hamrun.run import Run
 from hamrun.storage.reader import is_program, read_run
+from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter
+from hamrun.training.evaluations import Evaluations
 from runtime.files.inventory import Inventory
+from runtime.saving.snapshot import Diverged
 from runtime.setup import Budget, require_count, set_up
-from runtime.snapshot import Diverged
 
 CHECKPOINT_SECONDS = (5.0, 60.0)
 """The least and the most time between checkpoints."""

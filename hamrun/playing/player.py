@@ -11,11 +11,11 @@ import numpy as np
 from tqdm import tqdm
 
 from hamlang.errors import HamError
-from hamrun.interrupts import StopRequest, handling_stop_signals
-from hamrun.record import LOG_ROW, Log
+from hamrun.playing.interrupts import StopRequest, handling_stop_signals
+from hamrun.storage.record import LOG_ROW, Log
 from runtime.files.folder import Folder
+from runtime.saving.snapshot import Snapshot
 from runtime.setup import Budget, Setup
-from runtime.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from runtime.session import Session

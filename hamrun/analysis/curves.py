@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hamlang.errors import HamError, suggestion
-from hamrun.record import CurvePoint, Log
-from hamrun.statistics import mean_band
-from hamrun.truncation import truncated_share
+from hamrun.analysis.statistics import mean_band
+from hamrun.playing.truncation import truncated_share
+from hamrun.storage.record import CurvePoint, Log
 
 AXES = {"episodes": "episodes", "steps": "steps", "hours": "simulated hours"}
 POINTS = 50

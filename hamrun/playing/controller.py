@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
-from hamrun.record import Record
+from hamrun.storage.record import Record
 from runtime.session import Session
 from runtime.setup import require_count
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from hamrun.evaluation import EPISODES, Evaluation, evaluation_of, play_frozen, untrained
-from hamrun.record import Record
+from hamrun.playing.evaluation import EPISODES, Evaluation, evaluation_of, play_frozen, untrained
+from hamrun.storage.record import Record
+from runtime.saving.snapshot import Snapshot
 from runtime.setup import Budget, Setup
-from runtime.snapshot import Snapshot
 
 SECONDS, SHARE = 2.0, 0.05
 """Each evaluation aims to take no more than so long, or that share of the training if it is more."""

@@ -16,7 +16,6 @@ from hamlang.errors import HamError
 from hamlang.machine.instructions import Choose, Code
 from hamlang.machine.stacks import Stack
 from hamlang.tiling import Tiling
-from runtime.audit import LARGEST, Audit, Unsound, blaming
 from runtime.cache import graph as g
 from runtime.cache.cells import FALSE_SYMBOLS
 from runtime.cache.machine_states import from_json
@@ -26,7 +25,8 @@ from runtime.engine.host import Host
 from runtime.engine.saved_threads import restore_threads, save_threads
 from runtime.engine.state import BEFORE_STEP, BETWEEN_EPISODES, NOBODY, Engine, fit_gamma
 from runtime.native import Struct
-from runtime.snapshot import Snapshot, damaged
+from runtime.native.audit import LARGEST, Audit, Unsound, blaming
+from runtime.saving.snapshot import Snapshot, damaged
 
 SINCE_CHOICE = (
     *("episode", "first", "elapsed", "discount", "reward", "shares"),

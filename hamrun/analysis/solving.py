@@ -15,7 +15,7 @@ from hamlang.machine.lowering import lower
 from hamlang.machine.stacks import Frame
 from hamlang.machine.team import Member
 from hamlang.values import Value, show
-from hamrun.garbage import collecting_seldom
+from hamrun.analysis.garbage import collecting_seldom
 from runtime.domains.exact import Exact
 from runtime.setup import Setup, set_up
 

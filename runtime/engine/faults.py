@@ -13,13 +13,13 @@ from hamlang.spelling import spell
 from hamlang.values import Value, kind_of, show
 from runtime import limits
 from runtime.cache.census import Census, LimitError
+from runtime.decisions import decision as answers
 from runtime.engine.reader import Reader
 from runtime.engine.state import FAULT, NOBODY
-from runtime.learners import decision as answers
-from runtime.snapshot import Diverged
+from runtime.saving.snapshot import Diverged
 
 
-class Complaints(Reader):
+class FaultReporter(Reader):
     _untiled: str | None  # the `given` line that the domain asks for
 
     def fail(self, thread: int, node: int) -> NoReturn:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
 from hamlang.values import show
-from hamrun.curves import POINTS, Curve, band_of, curve_of, frozen_curve, require_axis, require_clock
-from hamrun.record import Record
+from hamrun.analysis.curves import POINTS, Curve, band_of, curve_of, frozen_curve, require_axis, require_clock
+from hamrun.playing.truncation import MUCH
 from hamrun.storage.reader import as_record
-from hamrun.truncation import MUCH
+from hamrun.storage.record import Record
 from runtime.setup import require_count
 
 if TYPE_CHECKING:

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import hamlang
-from hamrun.changes import require_transferable
-from hamrun.interrupts import StopRequest
-from hamrun.playing import open_player
-from hamrun.record import Log, Record, count_endings
+from hamrun.playing.changes import require_transferable
+from hamrun.playing.interrupts import StopRequest
+from hamrun.playing.player import open_player
+from hamrun.playing.truncation import truncation_notes
 from hamrun.storage.reader import as_record, is_program
-from hamrun.truncation import truncation_notes
+from hamrun.storage.record import Log, Record, count_endings
 from runtime import plugins
+from runtime.saving.snapshot import Snapshot
 from runtime.setup import Budget, Setup, require_count, set_up
-from runtime.snapshot import Snapshot
 
 EPISODES = 100
 UNTRAINED, UNTRAINED_OPTIONS = "random", {"learner.defaults": True}

@@ -1,0 +1,1 @@
+"""Learning a program's choices, with checkpoints and evaluations on the way."""
