@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hamlang.values import Value
-from runtime.domains.contract import Environment
+from hamlang.vocabulary import Vocabulary
 from runtime.domains.global_generators import GlobalGenerators
 from runtime.native import Ints, RealMatrix, Reals, Struct
 from runtime.native.random import Stream
@@ -20,6 +20,24 @@ IDLE = -1
 
 GOES_ON, TERMINATED, TRUNCATED = range(3)
 """What `step` returns. The engine itself truncates at `max_steps`."""
+
+
+class StateSizes(Protocol):
+    @property
+    def keys(self) -> int: ...
+
+    @property
+    def features(self) -> int: ...
+
+
+class Dimensions(Protocol):
+    """The part of an `Environment` that sizes its port."""
+
+    vocabulary: Vocabulary
+    effectors: int
+
+    @property
+    def state_space(self) -> StateSizes: ...
 
 
 class Port(Struct):
@@ -46,7 +64,7 @@ class Port(Struct):
     features: Reals  # [state_space.features]
     ranking: Ints  # the effectors in the order in which they enter a joint state; it starts as 0, 1, 2, ...
 
-    def __init__(self, environment: Environment, random: Stream) -> None:
+    def __init__(self, environment: Dimensions, random: Stream) -> None:
         vocabulary, team = environment.vocabulary, environment.effectors
         arguments = max((len(call.parameters) for call in (*vocabulary.sensors, *vocabulary.actions)), default=0)
         super().__init__(
