@@ -14,14 +14,14 @@ from hamlang.vocabulary import Action, Sensor, Signature
 from runtime.domains.exact import JointAction, Outcome, Transitions
 from runtime.domains.foreign import blaming
 from runtime.domains.python.calls import Call
-from runtime.domains.python.environment import PythonEnvironment
+from runtime.domains.python.description import DescribedDomain
 from runtime.domains.rewards import read_ending, read_reward
 
 _METHODS = ("starts", "actions", "outcomes", "set_state")
 
 
 class DomainTransitions(Transitions[Hashable]):
-    def __init__(self, environment: PythonEnvironment) -> None:
+    def __init__(self, environment: DescribedDomain) -> None:
         self._methods: dict[str, Any] = {name: environment.hook(name) for name in _METHODS}
         if missing := [name for name, method in self._methods.items() if method is None]:
             raise HamError(f"{environment.name} has no exact transitions: it lacks the methods {', '.join(missing)}")

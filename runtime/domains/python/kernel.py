@@ -16,7 +16,7 @@ from runtime.domains.episode_seeds import next_seed
 from runtime.domains.foreign import DomainError
 from runtime.domains.kernel import GOES_ON, IDLE, TERMINATED, Kernel, Port
 from runtime.domains.python.calls import Call
-from runtime.domains.python.environment import PythonEnvironment
+from runtime.domains.python.description import DescribedDomain
 from runtime.domains.rewards import PLAIN_REWARDS, described, read_ending, read_reward
 from runtime.limits import EXACT
 from runtime.native import Struct
@@ -25,7 +25,7 @@ from runtime.native import Struct
 class RunningDomain(Struct):
     """The engine sees none of its state. `domain` is the user's object."""
 
-    def __init__(self, environment: PythonEnvironment) -> None:
+    def __init__(self, environment: DescribedDomain) -> None:
         super().__init__()
         self.environment, self.domain = environment, environment.make()
         self._sensors, self._actions = environment.sensors, environment.actions
