@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import logging
-from typing import Any
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
 import numpy as np
 
 from hamlang.errors import HamError
 from runtime.domains.drawing import Artist, Picture
 from runtime.domains.foreign import blaming
-from runtime.domains.spaces.environment import SpacesEnvironment
 
 _MODES = ("rgb_array", "ansi")
 
 logger = logging.getLogger("hamrun")
 
 
-def artist(environment: SpacesEnvironment) -> Artist | None:
+class Maker(Protocol):
+    """What makes environments, with `options` as their keyword arguments."""
+
+    name: str
+    options: Mapping[str, Any]
+
+    def sample(self) -> AbstractContextManager[Any]: ...
+
+
+def artist(environment: Maker) -> Artist | None:
     """Makes the environment open in the first mode that it can render in."""
 
     def render(env: Any) -> Picture:

@@ -19,6 +19,7 @@ from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.global_generators import fixed_chance
 from runtime.domains.spaces.actions import Controls
+from runtime.domains.spaces.drawing import artist
 from runtime.domains.spaces.observations import Layout, Leaf
 from runtime.domains.spaces.wrappers import mask_method, step_limit
 from runtime.limits import EXACT
@@ -120,8 +121,6 @@ class SpacesEnvironment(Environment):
             yield env
 
     def artist(self) -> Artist | None:
-        from runtime.domains.spaces.drawing import artist
-
         return artist(self)
 
     def _sensors(self) -> tuple[Sensor, ...]:
