@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hamlang.values import Named
-from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
-from runtime.domains.compass import WAY, WAYS
 from runtime.domains.contract import Environment, StateSpace
+from runtime.domains.gather.names import VOCABULARY
 from runtime.options import require_range
 
 if TYPE_CHECKING:
@@ -17,33 +15,10 @@ if TYPE_CHECKING:
     from runtime.domains.kernel import Kernel, Port
     from runtime.domains.narration import Narrator
 
-MINE, DEPOT = range(2)
-_GOAL = Parameter("goal", int, MINE, DEPOT)
-
-X, Y, LANE, LOADED, LOADS_LEFT, AT, WAYS_TO, BLOCKED, NEAR, NEAREST, GAP_X, GAP_Y = range(12)
-MOVE, DIG, UNLOAD, WAIT = range(4)
-
 
 class Gather(Environment):
     shares_reward = True
-    vocabulary = Vocabulary(
-        sensors=(
-            Sensor("X", personal=True),
-            Sensor("Y", personal=True),
-            Sensor("Lane", personal=True),
-            Sensor("Loaded", returns=bool, personal=True),
-            Sensor("LoadsLeft", personal=True),
-            Sensor("At", (_GOAL,), returns=bool, personal=True),
-            Sensor("WaysTo", (_GOAL,), returns=list, personal=True),
-            Sensor("Blocked", (WAY,), returns=bool, personal=True),
-            Sensor("Near", (Parameter("most", int, 0),), returns=list, personal=True),
-            Sensor("Nearest", returns=list, personal=True),
-            Sensor("GapX", personal=True),
-            Sensor("GapY", personal=True),
-        ),
-        actions=(Action("Move", (WAY,)), Action("Dig"), Action("Unload"), Action("Wait")),
-        constants={**WAYS, "Mine": Named(MINE, "Mine"), "Depot": Named(DEPOT, "Depot")},
-    )
+    vocabulary = VOCABULARY
 
     def __init__(
         self,
@@ -72,7 +47,8 @@ class Gather(Environment):
         from runtime.domains.gather.yard import Yard
         from runtime.domains.kernel import Kernel
 
-        return Kernel(Yard(self), reset, step, observe, sense)
+        yard = Yard(self.effectors, self.size, self.width, self.loads, self.luck, self.crash)
+        return Kernel(yard, reset, step, observe, sense)
 
     def artist(self) -> Artist:
         from runtime.domains.gather.drawing import artist

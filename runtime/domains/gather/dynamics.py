@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.domains.gather import DEPOT, DIG, MINE, MOVE, UNLOAD
+from runtime.domains.gather.names import DEPOT, DIG, MINE, MOVE, UNLOAD
 from runtime.domains.gather.yard import NOBODY, OUTSIDE, Yard, at, beside, lift, put
 from runtime.domains.kernel import GOES_ON, TERMINATED, Port
 from runtime.native import compiled, entry

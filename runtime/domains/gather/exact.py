@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeAlias, cast
 from hamlang.values import Value
 from hamlang.vocabulary import Action
 from runtime.domains.compass import WAYS
+from runtime.domains.contract import Environment
 from runtime.domains.exact import JointAction, Outcome
-from runtime.domains.gather import DEPOT, DIG, MINE, MOVE, UNLOAD, WAIT, Gather
 from runtime.domains.gather.dynamics import advance, start_cell
+from runtime.domains.gather.names import DEPOT, DIG, MINE, MOVE, UNLOAD, WAIT
 from runtime.domains.gather.yard import OUTSIDE, Yard, at, beside, put
 from runtime.domains.kernel import TERMINATED
 from runtime.domains.stepping import KernelTransitions
@@ -30,14 +31,14 @@ State: TypeAlias = tuple[Worker, ...]
 
 
 class GatherTransitions(KernelTransitions[State]):
-    def __init__(self, gather: Gather) -> None:
+    def __init__(self, gather: Environment) -> None:
         super().__init__(gather)
-        self.yard = cast("Yard", self.driver.kernel.state)
+        self.yard = yard = cast("Yard", self.driver.kernel.state)
         self.workers, self.verbs = range(gather.effectors), gather.vocabulary.actions
         self.state_count = sum(
             math.comb(gather.effectors, present)
-            * math.perm(gather.width * gather.size, present)
-            * (2 * gather.loads) ** present
+            * math.perm(yard.width * yard.size, present)
+            * (2 * yard.loads) ** present
             for present in range(1, gather.effectors + 1)
         )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from runtime.domains import gather as names
+from runtime.domains.gather import names
 from runtime.domains.gather.yard import NOBODY, OUTSIDE, Yard, at, beside, distance, shifted
 from runtime.domains.kernel import Port
 from runtime.native import compiled, entry, reserve

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from runtime.domains.compass import EASTWARD, NORTHWARD
-from runtime.domains.gather import MINE, Gather
+from runtime.domains.gather.names import MINE
 from runtime.native import Ints, Struct, compiled
 
 if TYPE_CHECKING:
@@ -39,12 +39,16 @@ class Yard(Struct):
     target: Ints  # [worker]: the cell where it will end
     heading: Ints  # [cell]: a worker who moves there
 
-    def __init__(self, options: Gather) -> None:
+    def __init__(self, workers: int, size: int, width: int, loads: int, luck: float, crash: float) -> None:
         super().__init__(
-            **{name: getattr(options, name) for name in ("size", "width", "loads", "luck", "crash")},
-            **{name: np.zeros(options.effectors) for name in ("loaded", "loads_left", "lucky", "target")},
-            **{name: np.full(options.width * options.size, NOBODY) for name in ("occupant", "heading")},
-            cell=np.full(options.effectors, OUTSIDE),
+            size=size,
+            width=width,
+            loads=loads,
+            luck=luck,
+            crash=crash,
+            **{name: np.zeros(workers) for name in ("loaded", "loads_left", "lucky", "target")},
+            **{name: np.full(width * size, NOBODY) for name in ("occupant", "heading")},
+            cell=np.full(workers, OUTSIDE),
         )
 
     def audit(self, audit: Audit) -> None:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
-from runtime.domains.compass import WAY, WAYS
 from runtime.domains.contract import Environment, StateSpace
+from runtime.domains.taxi.names import VOCABULARY
 from runtime.options import require_range
 
 if TYPE_CHECKING:
@@ -16,27 +15,10 @@ if TYPE_CHECKING:
     from runtime.domains.taxi.dynamics import City
     from runtime.domains.taxi.exact import TaxiTransitions
 
-PLACES = 4
-RIDING = PLACES
-
-TAXI_X, TAXI_Y, PASSENGER, DESTINATION, LOADED, AT = range(6)
-MOVE, PICKUP, PUTDOWN = range(3)
-
 
 class Taxi(Environment):
     state_space = StateSpace(keys=1)
-    vocabulary = Vocabulary(
-        sensors=(
-            Sensor("TaxiX"),
-            Sensor("TaxiY"),
-            Sensor("Passenger"),
-            Sensor("Destination"),
-            Sensor("Loaded", returns=bool),
-            Sensor("At", (Parameter("place", int, 0, RIDING),), returns=bool),
-        ),
-        actions=(Action("Move", (WAY,)), Action("Pickup"), Action("Putdown")),
-        constants=WAYS,
-    )
+    vocabulary = VOCABULARY
 
     def __init__(self, size: int = 5, slip: float = 0.2, max_steps: int = 128) -> None:
         require_range("size", size, 3, 10_000)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from runtime.domains.drawing import Artist, Box, Disc, Line, Ring, Shape, colour_of, grid
-from runtime.domains.taxi import RIDING
 from runtime.domains.taxi.dynamics import City, kernel, wall_east_of
+from runtime.domains.taxi.names import RIDING
 
 _PLACE, _WALL, _PASSENGER, _DESTINATION = "#dcd3bb", "#3b3b3b", "#c6372d", "#2e9e5b"
 

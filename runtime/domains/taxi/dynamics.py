@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from runtime.domains import taxi as names
 from runtime.domains.compass import EASTWARD, NORTHWARD
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel, Port
-from runtime.domains.taxi import RIDING
+from runtime.domains.taxi import names
+from runtime.domains.taxi.names import RIDING
 from runtime.native import IntMatrix, Struct, compiled, entry, inlined
 from runtime.native.random import Stream, below, uniform
 

@@ -6,11 +6,12 @@ from itertools import permutations, product
 from typing import NamedTuple, cast
 
 from runtime.domains.compass import WAYS
+from runtime.domains.contract import Environment
 from runtime.domains.exact import JointAction, Outcome
 from runtime.domains.kernel import TERMINATED
 from runtime.domains.stepping import KernelTransitions
-from runtime.domains.taxi import MOVE, PLACES, Taxi
 from runtime.domains.taxi.dynamics import LEFT, RIGHT, STRAIGHT, City, advance
+from runtime.domains.taxi.names import MOVE, PLACES
 
 
 class State(NamedTuple):
@@ -21,11 +22,11 @@ class State(NamedTuple):
 
 
 class TaxiTransitions(KernelTransitions[State]):
-    def __init__(self, taxi: Taxi) -> None:
+    def __init__(self, taxi: Environment) -> None:
         super().__init__(taxi)
-        self.city = cast("City", self.driver.kernel.state)
-        self.state_count = taxi.size**2 * PLACES * PLACES  # the passenger rides, or waits away from the destination
-        self.veers = ((STRAIGHT, 1 - taxi.slip), (RIGHT, taxi.slip / 2), (LEFT, taxi.slip / 2))
+        self.city = city = cast("City", self.driver.kernel.state)
+        self.state_count = city.size**2 * PLACES * PLACES  # the passenger rides, or waits away from the destination
+        self.veers = ((STRAIGHT, 1 - city.slip), (RIGHT, city.slip / 2), (LEFT, city.slip / 2))
         move, *others = taxi.vocabulary.actions
         self.flat: list[JointAction] = [{0: (move, (way,))} for way in WAYS.values()]
         self.flat += [{0: (action, ())} for action in others]

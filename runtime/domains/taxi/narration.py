@@ -7,8 +7,8 @@ from runtime.domains.drawing import Shape
 from runtime.domains.grid_moves import WAY_NAMES, arrow, moves_in, name_of
 from runtime.domains.kernel import Port
 from runtime.domains.narration import Actions, Narrator
-from runtime.domains.taxi import RIDING
 from runtime.domains.taxi.dynamics import STRAIGHT, City, draw_veer
+from runtime.domains.taxi.names import RIDING
 from runtime.native import entry
 from runtime.native.random import Stream
 

@@ -4,8 +4,9 @@ import pytest
 
 import hamrun
 from runtime.domains.driver import Driver
-from runtime.domains.gather import DEPOT, MINE, Gather
+from runtime.domains.gather import Gather
 from runtime.domains.gather.exact import HOME, Worker
+from runtime.domains.gather.names import DEPOT, MINE
 from runtime.domains.gather.yard import put
 from runtime.native.random import Stream
 
