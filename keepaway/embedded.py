@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from keepaway.game.physics import advance
 from keepaway.game.referee import PLAY_ON, judge, line_up
 from keepaway.game.world import World
 from keepaway.names import CYCLE_SECONDS
+from keepaway.options import Game
 from keepaway.players import decide, survey
 from keepaway.sensors import observe, sense
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel, Port
 from runtime.native import entry
 
-if TYPE_CHECKING:
-    from keepaway import Keepaway
 
-
-def kernel(game: Keepaway) -> Kernel:
+def kernel(game: Game) -> Kernel:
     return Kernel(World(game), reset, step, observe, sense)
 
 

@@ -17,7 +17,7 @@ from runtime.native import RealMatrix, Struct, call, entry
 from runtime.native.random import Stream
 
 if TYPE_CHECKING:
-    from keepaway import Keepaway
+    from keepaway.options import Game as Keepaway
 
 
 class NobodyMoves(StateRule):

@@ -11,7 +11,7 @@ from keepaway.game.geometry import length
 from runtime.native import Array, IntMatrix, Ints, Reals, Struct, compiled
 
 if TYPE_CHECKING:
-    from keepaway import Keepaway
+    from keepaway.options import Game
     from runtime.native.audit import Audit
 
 Vectors = Annotated[NDArray[np.complex128], Array(np.complex128)]
@@ -72,7 +72,7 @@ class World(Struct):
     pushes: Ints
     collided: Ints
 
-    def __init__(self, game: Keepaway) -> None:
+    def __init__(self, game: Game) -> None:
         players = game.keepers + game.takers
         per_object = ("position", "velocity", "pushed_to", "pushes", "collided")
         per_player = ("meeting_point", "memory", "ball_distance", "order", "spacing", "plans", "fastest")

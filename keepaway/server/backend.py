@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
 from keepaway.game.geometry import inside
@@ -13,6 +12,7 @@ from keepaway.game.physics import HALF_PITCH
 from keepaway.game.referee import KEEPER_CORNERS
 from keepaway.game.world import World
 from keepaway.names import CYCLE_SECONDS
+from keepaway.options import Game
 from keepaway.players import decide, survey
 from keepaway.sensors import observe, sense
 from keepaway.server import messages
@@ -24,13 +24,10 @@ from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel, Port
 from runtime.native import entry
 from runtime.native.random import Stream
 
-if TYPE_CHECKING:
-    from keepaway import Keepaway
-
 NEW_EPISODE_SECONDS = 30.0
 
 
-def kernel(game: Keepaway) -> Kernel:
+def kernel(game: Game) -> Kernel:
     for function in (_survey, _decide, observe, sense):
         _ = function.address  # compiles it now: once we are connected, the server would not wait for that
     match = _Match(game)
@@ -54,7 +51,7 @@ def _decide(world: World, port: Port) -> int:
 class _Match:
     _scene: Scene  # the cycle that the server waits for us to answer
 
-    def __init__(self, game: Keepaway) -> None:
+    def __init__(self, game: Game) -> None:
         self._game = game
         self._idle = Port(game, Stream.seeded())
         self._connection: Connection | None = None

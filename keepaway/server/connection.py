@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
+from keepaway.options import Game
 from keepaway.server import messages, settings
 from keepaway.server.joining import join
 from keepaway.server.link import Link, waiting
 from keepaway.server.messages import Scene
-
-if TYPE_CHECKING:
-    from keepaway import Keepaway
 
 SILENCE_SECONDS = 5.0
 _STRAGGLER_SECONDS = 0.25  # The server itself waits 1.25 s.
@@ -22,7 +19,7 @@ _STRAGGLER_SECONDS = 0.25  # The server itself waits 1.25 s.
 class Connection:
     """Every player gets its own copy of each message, so one that is lost or cut costs nothing."""
 
-    def __init__(self, game: Keepaway) -> None:
+    def __init__(self, game: Game) -> None:
         self._game = game
         self._links, self.shirts, self.returning = join(game)
         self.settings: dict[str, float] = {}

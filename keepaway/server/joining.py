@@ -11,16 +11,14 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from hamlang.errors import HamError
+from keepaway.options import Game
 from keepaway.server import messages
 from keepaway.server.link import Address, Link
 from keepaway.server.messages import Shirt
 from keepaway.server.settings import start_advice
-
-if TYPE_CHECKING:
-    from keepaway import Keepaway
 
 FIRST_ANSWER_SECONDS = 10.0
 MONITOR_SECONDS = 2.0
@@ -43,7 +41,7 @@ class _NoShirtLeft(Exception):
     pass
 
 
-def join(game: Keepaway) -> Squad:
+def join(game: Game) -> Squad:
     """Keepers first, which makes them the left team."""
     try:
         return _sign_on(game)
@@ -51,13 +49,13 @@ def join(game: Keepaway) -> Squad:
         return _take_back_shirts(game)
 
 
-def kick_off(game: Keepaway) -> None:
+def kick_off(game: Game) -> None:
     """Asks for play to start. The request can be lost, so look whether it has."""
     with _monitor(game, "rcssserver waits for a monitor to kick off, but lets none connect") as monitor:
         monitor.send("(dispstart)")
 
 
-def _sign_on(game: Keepaway) -> Squad:
+def _sign_on(game: Game) -> Squad:
     with ExitStack() as on_failure:
         links, shirts = [], []
         for side, _ in _shirts(game):
@@ -77,7 +75,7 @@ def _sign_on(game: Keepaway) -> Squad:
         return Squad(links, shirts, returning=shirts[0] != ("l", 1))
 
 
-def _take_back_shirts(game: Keepaway) -> Squad:
+def _take_back_shirts(game: Game) -> Squad:
     full = "a team on rcssserver is already full (no_more_player)"
     with _monitor(game, full) as monitor, ExitStack() as on_failure:
         # `reconnect` would take a shirt off a player who is still wearing it.
@@ -98,7 +96,7 @@ def _take_back_shirts(game: Keepaway) -> Squad:
 
 
 @contextmanager
-def _monitor(game: Keepaway, failure: str) -> Iterator[Link]:
+def _monitor(game: Game, failure: str) -> Iterator[Link]:
     with closing(Link(_address(game), "(dispbye)")) as monitor:
         answer = monitor.ask("(dispinit version 4)", _MONITOR_WELCOME, MONITOR_SECONDS)
         if answer is None or answer.re is messages.REFUSAL:
@@ -106,11 +104,11 @@ def _monitor(game: Keepaway, failure: str) -> Iterator[Link]:
         yield monitor
 
 
-def _shirts(game: Keepaway) -> list[Shirt]:
+def _shirts(game: Game) -> list[Shirt]:
     return [(side, number + 1) for side, count in (("l", game.keepers), ("r", game.takers)) for number in range(count)]
 
 
-def _address(game: Keepaway) -> Address:
+def _address(game: Game) -> Address:
     try:
         return socket.gethostbyname(game.host), game.port
     except (OSError, ValueError, TypeError) as error:

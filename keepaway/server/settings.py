@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from hamlang.errors import HamError
 from keepaway.game import physics
+from keepaway.options import Game
 from keepaway.server import messages
-
-if TYPE_CHECKING:
-    from keepaway import Keepaway
 
 _USUAL_PORT = 6000
 
@@ -71,7 +68,7 @@ _ADVISED = {
 }
 
 
-def _required(game: Keepaway) -> dict[str, float]:
+def _required(game: Game) -> dict[str, float]:
     return {
         "keepaway": 1,
         "keepaway_length": game.size,
@@ -88,7 +85,7 @@ def _required(game: Keepaway) -> dict[str, float]:
     }
 
 
-def start_advice(game: Keepaway) -> str:
+def start_advice(game: Game) -> str:
     """The end of an error message: the line that starts a fitting server."""
     settings = _required(game) | _ADVISED
     if game.port != _USUAL_PORT:
@@ -96,7 +93,7 @@ def start_advice(game: Keepaway) -> str:
     return "Start the server with:\n    rcssserver " + " ".join(f"server::{n}={v:g}" for n, v in settings.items())
 
 
-def check(game: Keepaway, actual: Mapping[str, float]) -> None:
+def check(game: Game, actual: Mapping[str, float]) -> None:
     """Refuses a server whose settings would make it another game."""
     faults = [
         f"server::{name} is {actual[name]:g} and must be {wanted:g}"
@@ -107,7 +104,7 @@ def check(game: Keepaway, actual: Mapping[str, float]) -> None:
         raise HamError(f"rcssserver is set up for another game: {'; '.join(faults)}. {start_advice(game)}")
 
 
-def check_player_types(game: Keepaway, full_state: str) -> None:
+def check_player_types(game: Game, full_state: str) -> None:
     """Type 0 is made of the settings above. Keepaway hands out no other, but a coach or a trainer can."""
     if other := messages.OTHER_PLAYER_TYPE.search(full_state):
         fault = f"a coach has given a player the player type {other['type']}, and all must have type 0"
