@@ -180,7 +180,7 @@ class _Builder:
     def _domain_class(self, line: syntax.Declaration) -> Any:
         if not line.quoted:
             return plugins.find("domain", line.name)
-        from runtime.domains.python.loading import load_domain
+        from runtime.files.loading import load_domain
 
         if not self.folder.workspace:
             raise HamError(_ENV_NEEDS_AN_ADAPTER)
