@@ -60,7 +60,7 @@ class Run(Record):
         return episodes_frame(self)
 
     def _repr_html_(self) -> str:
-        return run_html(self)
+        return run_html(self, self.plot)
 
     def save(self, path: str | Path) -> Run:
         """Writes a run folder, which must be new or empty, and returns the run that lives there."""

@@ -19,7 +19,7 @@ def command(experiment: Path, out: Path | None, jobs: int | None, scheduler: str
 
     EXPERIMENT is a TOML file. Runs that the folder already holds are not done again.
     """
-    from hamrun.reports import study as report
+    from hamrun.studies import report
 
     if jobs and scheduler:
         raise click.UsageError("give --jobs or --scheduler, not both")

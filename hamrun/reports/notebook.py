@@ -19,9 +19,6 @@ from runtime.episodes import ENDINGS
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from hamrun.run import Run
-    from hamrun.studies.study import Study
-
 RULES_SHOWN = 30
 _RULE_COLUMNS = ("machine", "place", "from", "choice", "when", "to", "hits", "cases")
 
@@ -67,18 +64,16 @@ def episodes_frame(record: Record) -> DataFrame:
     return frame({"episode": numbers, "steps": log["steps"], "return": log["reward"], "ending": endings})
 
 
-def run_html(run: Run) -> str:
+def run_html(run: Record, plot: Callable[[], Any]) -> str:
     facts = {"program": run.program, "learner": run.settings.learner, "seed": run.seed}
     counts = {"episodes": run.episodes, "steps": run.steps, "rules": len(run.rules)}
     values = [*facts.values(), *(f"{count:,}" for count in counts.values()), f"{run.train_seconds:.2f}"]
-    return _table([[*facts, *counts, "seconds"], values]) + _picture(run.plot)
+    return _table([[*facts, *counts, "seconds"], values]) + _picture(plot)
 
 
-def study_html(study: Study) -> str:
-    from hamrun.reports.study import failures_text, notes, table
-
-    remarks = "\n".join([*notes(study), failures_text(study)])
-    return f"{_table(table(study))}<pre>{_text(remarks)}</pre>{_picture(study.plot)}"
+def study_html(table: Sequence[Sequence[str]], remarks: Sequence[str], plot: Callable[[], Any]) -> str:
+    text = "\n".join(remarks)
+    return f"{_table(table)}<pre>{_text(text)}</pre>{_picture(plot)}"
 
 
 def framed(page: str) -> str:

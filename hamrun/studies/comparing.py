@@ -18,7 +18,8 @@ from hamrun.playing.interrupts import Interrupted, handling_stop_signals
 from hamrun.studies import folder as results
 from hamrun.studies.cluster import on_cluster
 from hamrun.studies.experiment import read_experiment
-from hamrun.studies.study import Failure, Study
+from hamrun.studies.findings import Failure
+from hamrun.studies.study import Study
 from hamrun.studies.trial import Result, Trial, compile_for
 from hamrun.studies.workers import on_this_machine
 from runtime.setup import require_count
@@ -40,7 +41,7 @@ def compare(
 
     A run that fails is listed in the study's `failures`, and is tried again by the next call.
     """
-    from hamrun.reports.study_files import write_reports  # A missing extra shows now, and not after the work.
+    from hamrun.studies.report_files import write_reports  # A missing extra shows now, and not after the work.
 
     began = time.perf_counter()
     if jobs is not None:

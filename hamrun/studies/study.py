@@ -1,108 +1,29 @@
-"""A study's results, and what they come to over the seeds."""
+"""A study as the Python API hands it out."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import zip_longest
-from pathlib import Path
-from statistics import fmean
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hamrun.analysis import statistics
-from hamrun.analysis.curves import Curve, band_of
-from hamrun.analysis.statistics import Interval
-from hamrun.studies.experiment import Experiment
+from hamrun.reports.notebook import frame, study_html
+from hamrun.studies import report
+from hamrun.studies.findings import Findings
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 
-@dataclass(frozen=True)
-class Failure:
-    arm: str
-    seed: int
-    reason: str
-
-
-@dataclass(frozen=True)
-class Summary:
-    """One arm, over the seeds that finished."""
-
-    arm: str
-    runs: int
-    final: Interval  # the mean of the curves' last points
-    final_iqm: Interval
-    lead: Interval | None  # of `final`, over the next arm
-    overall: Interval  # the mean of all their points
-    truncated: float  # the share of `final` that truncated episodes make up, as a mean over the seeds
-    reached: int | None  # how many reached the threshold, if there is one
-    steps_to_threshold: Interval | None  # among those
-
-
 @dataclass(frozen=True, eq=False)
-class Study:
-    experiment: Experiment = field(repr=False)
-    curves: Mapping[str, Mapping[int, Curve]] = field(repr=False)  # by the arm's label and the seed; none is empty
-    failures: tuple[Failure, ...]
-    reused: int  # the runs that were found in the folder
-    seconds: float
-    path: Path
-
-    @cached_property
-    def summaries(self) -> tuple[Summary, ...]:
-        labels = list(self.curves)
-        return tuple(self._summary(label, following) for label, following in zip_longest(labels, labels[1:]))
-
-    def plot(self) -> Figure:
-        from hamrun.reports.figure import draw
-
-        experiment = self.experiment
-        bands = {label: band_of(label, list(curves.values()), experiment.axis) for label, curves in self.curves.items()}
-        panels = [
-            (title, [bands[arm.label] for arm in experiment.arms if arm.name in names and arm.label in bands])
-            for title, names in experiment.panels
-        ]
-        return draw(panels, experiment.axis, experiment.y_label)
+class Study(Findings):
+    """Its findings, also as data frames and in a notebook."""
 
     def to_frame(self) -> DataFrame:
         """The rows of curves.csv."""
-        from hamrun.reports import notebook, study
-
-        return notebook.frame(study.curve_rows(self))
+        return frame(report.curve_rows(self))
 
     def summary_frame(self) -> DataFrame:
         """The rows of summary.csv."""
-        from hamrun.reports import notebook, study
-
-        return notebook.frame(study.summary_rows(self))
+        return frame(report.summary_rows(self))
 
     def _repr_html_(self) -> str:
-        from hamrun.reports.notebook import study_html
-
-        return study_html(self)
-
-    def _finals(self, label: str) -> list[float]:
-        return [curve.returns[-1] for curve in self.curves[label].values()]
-
-    def _summary(self, label: str, following: str | None) -> Summary:
-        curves, finals, threshold = self.curves[label].values(), self._finals(label), self.experiment.threshold
-        crossings = [] if threshold is None else [_crossing(curve, threshold) for curve in curves]
-        steps = [each for each in crossings if each is not None]
-        return Summary(
-            arm=label,
-            runs=len(finals),
-            final=statistics.mean(finals),
-            final_iqm=statistics.interquartile_mean(finals),
-            lead=statistics.lead(finals, self._finals(following)) if following else None,
-            overall=statistics.mean([fmean(curve.returns) for curve in curves]),
-            truncated=fmean(curve.truncated for curve in curves),
-            reached=None if threshold is None else len(steps),
-            steps_to_threshold=statistics.mean(steps) if steps else None,
-        )
-
-
-def _crossing(curve: Curve, threshold: float) -> int | None:
-    return next((steps for steps, value in zip(curve.steps, curve.returns, strict=True) if value >= threshold), None)
+        return study_html(report.table(self), [*report.notes(self), report.failures_text(self)], self.plot)

@@ -11,12 +11,12 @@ from hamlang.values import show
 from hamrun.analysis.statistics import Interval
 from hamrun.playing.truncation import MUCH
 from hamrun.reports.wording import aligned, counted
-from hamrun.studies.study import Study
+from hamrun.studies.findings import Findings
 
 _INTERVALS = ("final", "final_iqm", "lead", "overall", "steps_to_threshold")
 
 
-def curve_rows(study: Study) -> Iterator[dict[str, Any]]:
+def curve_rows(study: Findings) -> Iterator[dict[str, Any]]:
     """One for each point of each run, with a column for each thing that is swept."""
     arms = study.experiment.arms
     swept = dict.fromkeys(key for arm in arms for key in arm.swept)
@@ -29,7 +29,7 @@ def curve_rows(study: Study) -> Iterator[dict[str, Any]]:
                 yield {"arm": arm.label, **{f"set {key}": value for key, value in settings.items()}, **point}
 
 
-def summary_rows(study: Study) -> Iterator[dict[str, Any]]:
+def summary_rows(study: Findings) -> Iterator[dict[str, Any]]:
     for summary in study.summaries:
         row: dict[str, Any] = {"arm": summary.arm, "runs": summary.runs}
         for name in _INTERVALS:
@@ -38,7 +38,7 @@ def summary_rows(study: Study) -> Iterator[dict[str, Any]]:
         yield row | {"reached": summary.reached, "truncated": summary.truncated}
 
 
-def table(study: Study) -> list[list[str]]:
+def table(study: Findings) -> list[list[str]]:
     """The summaries for people to read, under a row of headings."""
     threshold = study.experiment.threshold
     rows = [["arm", "runs", "final mean", "final IQM", "lead over next", "overall mean"]]
@@ -51,12 +51,12 @@ def table(study: Study) -> list[list[str]]:
     return rows
 
 
-def table_text(study: Study) -> str:
+def table_text(study: Findings) -> str:
     legend = "Brackets hold 95% bootstrap intervals over seeds."
     return "\n".join([*aligned(table(study)), "", legend, *notes(study)]) if study.curves else "No run finished."
 
 
-def notes(study: Study) -> list[str]:
+def notes(study: Findings) -> list[str]:
     return [
         f"{each.arm}: episodes that reached the step limit make up {each.truncated:.0%} of the final mean."
         for each in study.summaries
@@ -64,7 +64,7 @@ def notes(study: Study) -> list[str]:
     ]
 
 
-def failures_text(study: Study) -> str:
+def failures_text(study: Findings) -> str:
     seeds = defaultdict(list)
     for failure in study.failures:
         seeds[failure.arm, failure.reason].append(str(failure.seed))
@@ -74,7 +74,7 @@ def failures_text(study: Study) -> str:
     )
 
 
-def closing_line(study: Study) -> str:
+def closing_line(study: Findings) -> str:
     finished = sum(map(len, study.curves.values()))
     counts = {"were done before": study.reused, "failed": len(study.failures)}
     others = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)

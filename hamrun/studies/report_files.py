@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from hamrun.reports import figure
-from hamrun.reports.study import curve_rows, failures_text, summary_rows, table_text
-from hamrun.studies.study import Study
+from hamrun.studies.findings import Findings
+from hamrun.studies.report import curve_rows, failures_text, summary_rows, table_text
 
 FIGURE, CURVES, SUMMARY, TABLE = "figure.png", "curves.csv", "summary.csv", "table.txt"
 
 
-def write_reports(study: Study) -> None:
+def write_reports(study: Findings) -> None:
     folder = study.path
     _write_csv(folder / CURVES, curve_rows(study))
     _write_csv(folder / SUMMARY, summary_rows(study))
