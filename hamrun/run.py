@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from hamlang.errors import HamError
 from hamrun.analysis.curves import POINTS
 from hamrun.analysis.plotting import plot
+from hamrun.formatting.notebook import Rules, episodes_frame, run_html
 from hamrun.playing.evaluation import EPISODES, Evaluation, evaluate
-from hamrun.reports.notebook import Rules, episodes_frame, run_html
 from hamrun.storage.reader import read_run
 from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter

@@ -37,7 +37,7 @@ def plot(
 
     With `frozen`, it shows the evaluations that `evaluate_every` made in its place.
     """
-    from hamrun.reports import figure
+    from hamrun.analysis import figure
 
     require_axis(x)
     require_count("points", points)

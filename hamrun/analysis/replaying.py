@@ -46,7 +46,7 @@ class Replay:
     html: str = field(repr=False)
 
     def _repr_html_(self) -> str:
-        from hamrun.reports.notebook import framed
+        from hamrun.formatting.notebook import framed
 
         return framed(self.html)
 

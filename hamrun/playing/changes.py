@@ -10,7 +10,7 @@ from pathlib import Path
 from hamlang import syntax
 from hamlang.errors import HamError, Place, Source
 from hamlang.values import Value, show
-from hamrun.reports.wording import listed
+from hamrun.formatting.wording import listed
 from hamrun.storage.record import Record
 from runtime.files.inventory import Inventory
 from runtime.setup import Setup

@@ -6,8 +6,8 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import groupby
 
 from hamlang.errors import HamError, suggestion
+from hamrun.formatting.wording import counted
 from hamrun.reports.digits import ties_with_pick, value_format
-from hamrun.reports.wording import counted
 from runtime.tracing.trace import Alternative, Choice, Given, Step, Thread, Trace
 
 _ENDINGS = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hamrun.reports.wording import aligned
+from hamrun.formatting.wording import aligned
 
 ROWS_SHOWN = 20
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import networkx as nx
 
-from hamrun.reports.rules import conditions
-from hamrun.reports.wording import counted
+from hamrun.formatting.rule_parts import conditions
+from hamrun.formatting.wording import counted
 from runtime.cache.rules import Point, Rule
 
 # Graphviz reads backslash escapes and HTML entities even in a quoted label.

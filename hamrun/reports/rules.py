@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hamlang.errors import HamError, suggestion
-from hamrun.reports.wording import counted
+from hamrun.formatting.rule_parts import conditions, state
+from hamrun.formatting.wording import counted
 from hamrun.storage.record import Record
-from runtime.cache.rules import Case, Point, Rule
+from runtime.cache.rules import Case, Rule
 
 RULES_SHOWN = 12
 """At each choice point. What is left out is counted in a last line."""
@@ -27,14 +28,6 @@ def select(rules: Sequence[Rule], machine: str | None = None, choice: str | None
                 raise HamError(f"no rule starts at '{wanted}'{hint}")
             selected = [rule for rule in selected if getattr(rule.general.start, field) == wanted]
     return selected
-
-
-def state(point: Point) -> str:
-    return f"{point.label} in {point.stack}"
-
-
-def conditions(case: Case) -> list[str]:
-    return [f"{condition.predicate} is {condition.value}" for condition in case.when]
 
 
 def as_json(rules: Sequence[Rule]) -> list[dict[str, Any]]:

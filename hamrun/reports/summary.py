@@ -5,8 +5,8 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
+from hamrun.formatting.wording import counted, listed
 from hamrun.playing.evaluation import Evaluation
-from hamrun.reports.wording import counted, listed
 from hamrun.run import Run
 from hamrun.storage.manifest import EVALUATIONS
 from hamrun.storage.record import count_endings

@@ -56,7 +56,7 @@ class Findings:
         return tuple(self._summary(label, following) for label, following in zip_longest(labels, labels[1:]))
 
     def plot(self) -> Figure:
-        from hamrun.reports.figure import draw
+        from hamrun.analysis.figure import draw
 
         experiment = self.experiment
         bands = {label: band_of(label, list(curves.values()), experiment.axis) for label, curves in self.curves.items()}

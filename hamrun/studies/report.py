@@ -9,8 +9,8 @@ from typing import Any
 
 from hamlang.values import show
 from hamrun.analysis.statistics import Interval
+from hamrun.formatting.wording import aligned, counted
 from hamrun.playing.truncation import MUCH
-from hamrun.reports.wording import aligned, counted
 from hamrun.studies.findings import Findings
 
 _INTERVALS = ("final", "final_iqm", "lead", "overall", "steps_to_threshold")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from hamrun.reports import figure
+from hamrun.analysis import figure
 from hamrun.studies.findings import Findings
 from hamrun.studies.report import curve_rows, failures_text, summary_rows, table_text
 

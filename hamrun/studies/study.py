@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hamrun.reports.notebook import frame, study_html
+from hamrun.formatting.notebook import frame, study_html
 from hamrun.studies import report
 from hamrun.studies.findings import Findings
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from hamlang.errors import HamError
 from hamrun.analysis.curves import Curve, curve_of, frozen_curve
+from hamrun.formatting.wording import listed
 from hamrun.playing.player import Player, open_player
-from hamrun.reports.wording import listed
 from hamrun.storage.record import LOG_ROW, Log, Record, versions
 from hamrun.studies.code import Code
 from hamrun.studies.registration import Registration

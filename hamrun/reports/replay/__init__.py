@@ -13,9 +13,9 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from hamrun.formatting.wording import counted
 from hamrun.reports.replay.episodes import episode_data
 from hamrun.reports.replay.pictures import pack, pack_shape
-from hamrun.reports.wording import counted
 from hamrun.storage.record import Record
 from runtime.domains.contract import Environment
 from runtime.domains.drawing import THREAD_COLOURS, Artist

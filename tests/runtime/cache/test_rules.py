@@ -2,7 +2,7 @@
 
 import pytest
 
-from hamrun.reports.rules import conditions
+from hamrun.formatting.rule_parts import conditions
 from tests.runtime.cache.sessions import trained
 
 TAXI = """

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hamlang.errors import HamError
-from hamrun.reports.rules import conditions, state
+from hamrun.formatting.rule_parts import conditions, state
 from hamrun.storage.record import Record
 from runtime.cache.rules import Rule
 from runtime.domains.foreign import needing_extra

@@ -1,0 +1,1 @@
+"""Phrases, tables and notebook views, for any part that shows something."""
