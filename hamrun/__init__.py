@@ -10,8 +10,6 @@ if TYPE_CHECKING:
     from hamlang.errors import HamError as HamError
     from hamrun.analysis.checking import check as check
     from hamrun.analysis.plotting import plot as plot
-    from hamrun.analysis.replaying import explain as explain
-    from hamrun.analysis.replaying import watch as watch
     from hamrun.analysis.solving import Solution as Solution
     from hamrun.analysis.solving import solve as solve
     from hamrun.playing.choices import choice_env as choice_env
@@ -20,6 +18,8 @@ if TYPE_CHECKING:
     from hamrun.playing.evaluation import Evaluation as Evaluation
     from hamrun.playing.evaluation import evaluate as evaluate
     from hamrun.playing.interrupts import Interrupted as Interrupted
+    from hamrun.replays.replaying import explain as explain
+    from hamrun.replays.replaying import watch as watch
     from hamrun.run import Run as Run
     from hamrun.run import load as load
     from hamrun.shipped import copy_programs as copy_programs
@@ -47,14 +47,14 @@ _HOMES = {
     "compare": "hamrun.studies.comparing",
     "copy_programs": "hamrun.shipped",
     "evaluate": "hamrun.playing.evaluation",
-    "explain": "hamrun.analysis.replaying",
+    "explain": "hamrun.replays.replaying",
     "load": "hamrun.run",
     "plot": "hamrun.analysis.plotting",
     "sensor": "runtime.domains.python",
     "shipped_programs": "hamrun.shipped",
     "solve": "hamrun.analysis.solving",
     "train": "hamrun.training.loop",
-    "watch": "hamrun.analysis.replaying",
+    "watch": "hamrun.replays.replaying",
 }
 
 

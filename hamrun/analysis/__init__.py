@@ -1,1 +1,1 @@
-"""Looking at a program or a run: checks, exact values, replays and learning curves."""
+"""Looking at a program or a run: checks, exact values and learning curves."""

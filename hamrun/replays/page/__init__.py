@@ -14,8 +14,8 @@ from string import Template
 from typing import Any
 
 from hamrun.formatting.wording import counted
-from hamrun.reports.replay.episodes import episode_data
-from hamrun.reports.replay.pictures import pack, pack_shape
+from hamrun.replays.page.episodes import episode_data
+from hamrun.replays.page.pictures import pack, pack_shape
 from hamrun.storage.record import Record
 from runtime.domains.contract import Environment
 from runtime.domains.drawing import THREAD_COLOURS, Artist

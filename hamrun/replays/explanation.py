@@ -7,7 +7,7 @@ from itertools import groupby
 
 from hamlang.errors import HamError, suggestion
 from hamrun.formatting.wording import counted
-from hamrun.reports.digits import ties_with_pick, value_format
+from hamrun.replays.digits import ties_with_pick, value_format
 from runtime.tracing.trace import Alternative, Choice, Given, Step, Thread, Trace
 
 _ENDINGS = {

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
 from hamrun.playing.evaluation import frozen_setup
-from hamrun.reports.explanation import as_text
+from hamrun.replays.explanation import as_text
 from hamrun.storage.reader import as_record
 from hamrun.storage.record import Record
 from runtime.domains.drawing import Artist, Shape
@@ -78,8 +78,8 @@ def watch(
     overrides: Mapping[str, object] | None = None,
 ) -> Replay:
     """The episode of `explain`, beside what the program does from the same start with nothing learned."""
-    from hamrun.reports.replay import page
-    from hamrun.reports.replay.pictures import pack
+    from hamrun.replays.page import page
+    from hamrun.replays.page.pictures import pack
 
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
         raise HamError(f"{out}: the name of a replay must end in .html")

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from itertools import accumulate
 from typing import Any
 
-from hamrun.reports.digits import ties_with_pick, value_format
-from hamrun.reports.explanation import conclusion, further_given, remark
+from hamrun.replays.digits import ties_with_pick, value_format
+from hamrun.replays.explanation import conclusion, further_given, remark
 from runtime.tracing.trace import Choice, Step, Thread, Trace
 
 

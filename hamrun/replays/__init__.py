@@ -1,0 +1,1 @@
+"""One frozen episode, traced: the text of `explain` and the page of `watch`."""
