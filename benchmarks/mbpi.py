@@ -11,7 +11,6 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,10 +64,10 @@ def errors() -> None:
         run = hamrun.train(PROGRAMS["keepaway-mbpi"], episodes=50, seed=seed, overrides={"learner.updates": 0})
         setup = run.set_up()
         assert run.snapshot
-        never = replace(run.snapshot, arrays=run.snapshot.arrays | {"learner.schedule.due": np.array(10**9)})
-        with Session(setup.checked, setup.environment, setup.learner, seed, saved=never) as session:
+        run.snapshot.learned.arrays["batches"]["due"] = 10**9  # No further batch: the first model meets all the rest.
+        with Session(setup.checked, setup.environment, setup.learner, seed, saved=run.snapshot) as session:
             session.run(1050, None)
-            reports.append({row["choice"]: row for row in session.snapshot().tables["model_report"]})
+            reports.append({row["choice"]: row for row in session.snapshot().learned.index["model_report"]})
     for choice in ("ball=Hold()", "ball=Pass(1)", "ball=Pass(2)"):
         columns = ("K1", "K2", "K3", "T1", "T2", "ball", "terminal", "non-terminal", "reward")
         cells = (f"{name}: {interval([report[choice][name] for report in reports], 3)}" for name in columns)

@@ -47,7 +47,7 @@ class Run(Record):
 
     def model_report(self) -> list[dict[str, Any]]:
         """For each choice, its model's errors on transitions that the model had not yet seen."""
-        rows = self.snapshot.tables.get("model_report") if self.snapshot else []
+        rows = self.snapshot.learned.index.get("model_report") if self.snapshot else []
         if rows is None:
             raise HamError(f"the learner {self.settings.learner} has no model to report on; train with --learner mbpi")
         return rows
@@ -64,9 +64,12 @@ class Run(Record):
 
     def save(self, path: str | Path) -> Run:
         """Writes a run folder, which must be new or empty, and returns the run that lives there."""
-        with RunWriter.create(Path(path), self) as writer:
-            writer.save(self)
-        return replace(self, path=Path(path))
+        run = self
+        if self.snapshot and self.snapshot.migration:
+            run = replace(self, snapshot=self.snapshot.migrated(self.set_up().checked))
+        with RunWriter.create(Path(path), run) as writer:
+            writer.save(run)
+        return replace(run, path=Path(path))
 
 
 def load(path: str | Path, env: object = None) -> Run:

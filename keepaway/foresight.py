@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,20 +14,20 @@ from keepaway.players import survey
 from keepaway.sensors import observe
 from runtime.domains.foresight import DomainSnapshot, Foreseen, StateRule
 from runtime.domains.kernel import Port
-from runtime.native import RealMatrix, Struct, call, entry
+from runtime.native import RealMatrix, Struct, entry
 from runtime.native.random import Stream
 
 if TYPE_CHECKING:
-    from keepaway.options import Game as Keepaway
+    from keepaway.options import Game
 
 
 class NobodyMoves(StateRule):
     """A snapshot is x and y of each player, by shirt number, and of the ball."""
 
-    def __init__(self, game: Keepaway) -> None:
+    def __init__(self, game: Game) -> None:
         self._keepers, self._world, self._port = game.keepers, World(game), Port(game, Stream())
-        self.capture, self.slate = _capture, DomainSnapshot(numbers=np.zeros(2 * len(self._world.position)))
-        self._scenes = _Scenes(observe=observe.address)
+        self.capture, self.size = _capture, 2 * len(self._world.position)
+        self._scenes = _Scenes(observe=observe)
         _observe_all(self._world, self._port, self._scenes)  # Compiles it.
         teams = (("K", game.keepers), ("T", game.takers))
         self.parts = (*(f"{team}{rank + 1}" for team, size in teams for rank in range(size)), "ball")
@@ -69,16 +70,16 @@ def _places(snapshots: NDArray[Any]) -> NDArray[np.complex128]:
 
 
 @entry
-def _capture(world: World, slate: DomainSnapshot) -> int:
+def _capture(world: World, snapshot: DomainSnapshot) -> int:
     for number, place in enumerate(world.position):
-        slate.numbers[2 * number], slate.numbers[2 * number + 1] = place.real, place.imag
+        snapshot.numbers[2 * number], snapshot.numbers[2 * number + 1] = place.real, place.imag
     return 0
 
 
 class _Scenes(Struct):
     snapshots: RealMatrix
     features: RealMatrix
-    observe: int  # the address of the game's own
+    observe: Callable[[World, Port], int]  # the game's own
 
 
 @entry
@@ -87,7 +88,7 @@ def _observe_all(world: World, port: Port, scenes: _Scenes) -> int:
         for number in range(len(world.position)):
             world.position[number] = complex(scenes.snapshots[row, 2 * number], scenes.snapshots[row, 2 * number + 1])
         survey(world)
-        call(scenes.observe, world, port)
+        scenes.observe(world, port)
         for at in range(len(port.features)):
             scenes.features[row, at] = port.features[at]
     return 0

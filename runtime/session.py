@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,7 @@ from hamlang.machine.stacks import traced
 from runtime import limits
 from runtime.cache.builder import Builder
 from runtime.cache.cells import Codec
-from runtime.cache.machine_states import MachineStates, to_json
-from runtime.cache.rule_book import Transition, rules_of, spell_alternative
+from runtime.cache.rule_book import InternalTransition, rules_of, spell_alternative
 from runtime.cache.rules import Rule
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
@@ -28,21 +26,24 @@ from runtime.engine import loop
 from runtime.engine.assembly import TilingTable, connect, new_decision, new_engine
 from runtime.engine.host import Host
 from runtime.engine.memory_limits import require_memory
-from runtime.engine.saved_threads import save_threads
-from runtime.engine.state import BEFORE_STEP, BETWEEN_EPISODES, FAULT
-from runtime.learners.contract import Learner
-from runtime.native import Struct
+from runtime.engine.state import FAULT, Phase
+from runtime.learners.contract import Learner, Problem
 from runtime.native.random import Stream
-from runtime.saving.checkpoint import arrays_of, read_tables, restore
-from runtime.saving.snapshot import Snapshot
+from runtime.saving.checkpoint import Checkpointer
+from runtime.saving.learned import Learned
+from runtime.saving.snapshot import Saved, Snapshot
 
 _NO_LIMIT = 2**63 - 1
 _RUNS_UNCHECKED = 50
 """Calls of `run` between two checks of the memory, for callers that take one step at a time."""
+_NO_CHECKPOINT = (
+    "the run has no checkpoint that this version of hamrun wrote, so training goes on from what was learned, "
+    "with a new episode and other random numbers"
+)
 
 
 class Session:
-    """From a `saved` snapshot it goes on exactly or, if `frozen`, plays the saved values from episode 0."""
+    """It goes on from a `saved` snapshot or, if `frozen`, plays the saved values from episode 0."""
 
     def __init__(
         self,
@@ -56,15 +57,17 @@ class Session:
     ) -> None:
         self.environment, self.codes = environment, lower(checked)
         self.driver = Driver(environment, Stream.seeded(seed, frozen, 0))
-        self.policy = learner.open(environment)
+        problem, saved = Problem(checked, environment, frozen), saved and saved.migrated(checked)
+        learner = learner.settled(problem)
+        self.policy = learner.open(problem)
         decision = new_decision(environment, Stream.seeded(seed, frozen, 1), frozen, learner.needs.gamma)
-        self._tilings, symbols, stacks = read_tables(saved, self.codes, environment)
-        add_tilings = TilingTable(decision, self._tilings).add
+        self._learned = learned = Learned(self.codes, environment, saved.learned if saved else None)
+        add_tilings = TilingTable(decision, learned.tilings).add
 
-        codec = Codec(checked.vocabulary.constants, symbols)
+        codec = Codec(checked.vocabulary.constants, learned.texts)
         builder = Builder(self.codes, checked.vocabulary, codec, add_tilings if learner.needs.state else None)
-        states = MachineStates(stacks)
-        self.engine = new_engine(environment, self.driver, learner.needs, decision, builder.graph, codec.heap)
+        state, states = self.policy.state, learned.machine_states
+        self.engine = new_engine(environment, self.driver, state, learner.needs, decision, builder.graph, codec.heap)
         self.host = Host(self.engine, builder, codec, states, self.driver, environment.state_space.untiled)
         connect(self.host, self.policy)
         loop.advance(self.engine, 0, 0, 0)  # Compiles it.
@@ -73,8 +76,13 @@ class Session:
         if self.policy.batches:
             self.policy.batches.attach(self.driver.kernel)
         self._work, self._runs = 16, 0
+        self._notes: list[str] = []
+        if not frozen:
+            self._checkpointer = Checkpointer(self.host, self.policy, self.codes, environment)
         if saved:
-            restore(self.host, self._parts(frozen), saved, self.codes, environment, frozen)
+            learned.load(self.host, self.policy.memory, frozen)
+        if saved and not frozen:
+            self._resume(saved.checkpoint, seed)
         if frozen and self.policy.freeze:
             self.policy.freeze()
 
@@ -99,7 +107,9 @@ class Session:
     def unfinished(self) -> tuple[int, float]:
         """The steps and the reward of the episode that is under way."""
         progress = self.engine.progress
-        return (0, 0.0) if progress.phase == BETWEEN_EPISODES else (progress.episode_steps, progress.episode_reward)
+        return (
+            (0, 0.0) if progress.phase == Phase.BETWEEN_EPISODES else (progress.episode_steps, progress.episode_reward)
+        )
 
     def advance(self, episodes: int | None, steps: int | None, seconds: float = 0.1) -> bool:
         """Runs toward these totals for about so long, and says whether one has been reached."""
@@ -107,7 +117,7 @@ class Session:
         deadline = time.perf_counter() + seconds
         while (began := time.perf_counter()) < deadline:
             playing = not self._batch_is_due()
-            if self.run(episodes, steps, self._work) == loop.REACHED:
+            if self.run(episodes, steps, self._work) == loop.Stop.TOTAL_REACHED:
                 return True
             if not playing or self._batch_is_due():
                 continue  # Such a slice says nothing about the cost of a step.
@@ -131,7 +141,7 @@ class Session:
                 if not self._batch_is_due():
                     return status
             if work != _NO_LIMIT:
-                return loop.TIRED
+                return loop.Stop.WORK_SPENT
         return self._play(episodes, steps, work)
 
     def _batch_is_due(self) -> bool:
@@ -158,7 +168,7 @@ class Session:
 
     def drop_episode(self) -> None:
         """Makes the next `run` begin a new one."""
-        self.engine.progress.phase, self.engine.fatal, self.engine.looking = BETWEEN_EPISODES, False, False
+        self.engine.progress.phase, self.engine.fatal, self.engine.looking = Phase.BETWEEN_EPISODES, False, False
 
     def take_log(self) -> NDArray[Any]:
         """The episodes that have ended since the last call: their steps, reward and ending."""
@@ -171,46 +181,40 @@ class Session:
         return rules_of(self.host.builder, self._transitions(), earlier)
 
     def notes(self) -> list[str]:
-        notes = self.driver.kernel.notes()
+        notes = [*self._notes, *self.driver.kernel.notes(), *self.policy.notes()]
         if uncounted := self.engine.uncounted_hits:
             limit = f"{limits.RULE_CASES:,} cases, of {limits.RULE_CONDITIONS} conditions each"
             notes = [*notes, f"{uncounted:,} internal transitions are in no listed rule: the list stops at {limit}."]
         return notes
 
     def snapshot(self) -> Snapshot:
-        """Its arrays are the session's own, so write them out before going on."""
-        host = self.host
-        in_episode = self.engine.progress.phase == BEFORE_STEP and self.driver.kernel.resumable
-        tables = {
-            "tilings": [astuple(tiling) for tiling in self._tilings],
-            "symbols": list(host.codec.symbols),
-            "machine_states": [*map(to_json, host.states.stacks)],
-            "episode": save_threads(host) if in_episode else None,
+        """Some of its arrays are the session's own, so write them out before going on."""
+        reports = {
             "rule_use": {"short_circuits": bool(self.engine.short_circuit), "effectors": self.environment.effectors},
             "model_report": self._batches and self._batches.report(self._spell),
         }
-        return Snapshot(arrays_of(self._parts(False), self.engine), tables)
+        return Snapshot(self._learned.export(self.host, self.policy.memory, reports), self._checkpointer.save())
 
-    def _spell(self, option: int) -> str:
-        stack, alternative = self.host.alternative(option)
+    def _resume(self, checkpoint: Saved | None, seed: int) -> None:
+        if checkpoint and checkpoint.index.get("writer") == self._checkpointer.writer:
+            self._checkpointer.restore(checkpoint)
+            return
+        self._notes.append(_NO_CHECKPOINT)
+        for number, stream in enumerate((self.driver.port.random, self.engine.decision.random)):
+            stream.state = Stream.seeded(seed, False, number, self.episodes, self.steps).state
+
+    def _spell(self, number: int) -> str:
+        stack, alternative = self.host.alternative(number)
         choice = run(stack, None)
         assert isinstance(choice.instruction, Choose)
         return f"{choice.instruction.label}={spell_alternative(choice, alternative)}"
 
-    def _parts(self, frozen: bool) -> dict[str, Struct]:
-        engine = self.engine
-        parts = {"numbering": engine.numbering, "learner": self.policy.memory}
-        if not frozen:
-            parts |= {"progress": engine.progress, "port": engine.port, "random": engine.decision.random}
-            parts["domain"] = self.driver.kernel.state
-        return {name: part for name, part in parts.items() if part}
-
-    def _transitions(self) -> Iterator[Transition]:
+    def _transitions(self) -> Iterator[InternalTransition]:
         engine, host = self.engine, self.host
         for case in range(engine.case_numbers.count):
-            start, option, edge, end, *outcomes = engine.case_numbers.key(case)
+            start, number, edge, end, *outcomes = engine.case_numbers.key(case)
             node, stack = host.situations[start]
-            alternative = host.alternative(option)[1]
-            yield Transition(
+            alternative = host.alternative(number)[1]
+            yield InternalTransition(
                 node, stack, alternative, edge, outcomes, host.situations[end][1], int(engine.case_hits[case])
             )

@@ -23,12 +23,12 @@ from runtime.domains.foreign import blaming
 from runtime.domains.python import Domain
 from runtime.files.folder import Folder
 from runtime.files.libraries import OUR_PACKAGES
+from runtime.learners.contract import Learner, Problem
 from runtime.options import OptionError, Options
 
 if TYPE_CHECKING:
     from runtime.files.inventory import Inventory
     from runtime.files.workspace import Workspace
-    from runtime.learners.contract import Learner
 
 DEFAULT_STEPS = 1_000_000
 _ENV_NEEDS_AN_ADAPTER = "with env=, the program must begin 'domain gymnasium()' or 'domain pettingzoo()'"
@@ -90,6 +90,8 @@ def set_up(
     learner = learner or (program.learner.name if program.learner else _default_learner(program, environment))
     built_learner = builder.learner(learner)
     checked = environment and builder.check(environment)
+    if environment and checked and built_learner:
+        built_learner = builder.settle(built_learner, Problem(checked, environment))
     if builder.faults:
         with builder.folder:  # so that it hears of the failure
             raise CheckError(in_order(builder.faults))
@@ -205,6 +207,18 @@ class _Builder:
         with self._noting(line.place if line and own else None):
             found = plugins.find("learner", name)
             return self._build("learner", name, found, Options(found), line, borrowed=not own)
+
+    def settle(self, learner: Learner, problem: Problem) -> Learner:
+        """Has the learner fill in the options that it left open, and records them."""
+        try:
+            settled = learner.settled(problem)
+        except OptionError as error:
+            self.faults.append(error.at(self._place_of("learner", error.option, self.program.learner)))
+            return learner
+        for key, option in Options(type(learner)).declared.items() if settled is not learner else ():
+            if f"learner.{key}" in self.options and hasattr(settled, option.parameter):
+                self.options[f"learner.{key}"] = as_value(key, getattr(settled, option.parameter))
+        return settled
 
     def check(self, environment: Environment) -> Checked | None:
         names = environment.vocabulary.constants  # so that `--set WAY=North` means the constant

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,16 +12,21 @@ from benchmarks.speed.measuring import Bench, Task
 from benchmarks.speed.table import Row
 from keepaway import Keepaway, embedded, names
 from runtime.domains.kernel import Port
-from runtime.native import call
+from runtime.native import Struct
 from runtime.native.random import Stream, below
 
 STEPS = 300_000
 
 
+class _Game(Struct):
+    reset: Callable[[Struct, Port], int]
+    step: Callable[[Struct, Port], int]
+
+
 @numba.njit  # type: ignore[untyped-decorator]
-def _play(world: Any, port: Any, reset: int, step: int, steps: int, off_the_ball: int) -> None:
+def _play(world: Any, port: Any, game: _Game, steps: int, off_the_ball: int) -> None:
     """Keepers hold or pass at random, the fastest intercepts, and the rest take the given action."""
-    call(reset, world, port)
+    game.reset(world, port)
     for _ in range(steps):
         for keeper in range(world.keepers):
             if world.team_has_ball and keeper == world.order[0]:
@@ -31,13 +36,13 @@ def _play(world: Any, port: Any, reset: int, step: int, steps: int, off_the_ball
             else:
                 port.actions[keeper] = names.INTERCEPT if world.fastest[keeper] else off_the_ball
             port.action_arguments[keeper, 1] = names.FAST
-        if call(step, world, port):
-            call(reset, world, port)
+        if game.step(world, port):
+            game.reset(world, port)
 
 
 def playing(off_the_ball: int) -> Task:
     game = Keepaway()
-    arguments = game.open().state, Port(game, Stream.seeded(0)), embedded.reset.address, embedded.step.address
+    arguments = game.open().state, Port(game, Stream.seeded(0)), _Game(reset=embedded.reset, step=embedded.step)
     _play(*arguments, 1, off_the_ball)
     return partial(_play, *arguments, STEPS, off_the_ball)
 

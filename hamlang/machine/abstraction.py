@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from hamlang.machine.instructions import Label
-from hamlang.machine.stacks import Stack, calls
+from hamlang.machine import instructions as ins
+from hamlang.machine.instructions import Code, Label
+from hamlang.machine.stacks import Frame, Stack, calls
 
 Line: TypeAlias = tuple[int, Label] | None
 """A `given` line, as the depth of its frame and its aside. None is the domain's whole state."""
@@ -42,3 +44,30 @@ def abstraction(stack: Stack) -> Abstraction:
             ((depth, code.given_after),) if code.given_after else inherited,
         )
     return current
+
+
+def report_of(code: Code, line: Label) -> ins.Report:
+    return next(each for each in code.instructions[line.pc :] if isinstance(each, ins.Report))
+
+
+def reads_reals(codes: Mapping[str, Code], in_state: bool, at_actions: bool) -> bool:
+    """Whether the lines at any choice, or action too, can have tiles. The domain's state has some if `in_state`."""
+    pending: list[tuple[Stack, Code]] = [((), codes["Top"])]
+    seen: set[Hashable] = set()
+    while pending:
+        callers, code = pending.pop()
+        stack = (*callers, Frame(code, 0, ()))
+        found = abstraction(stack)
+        during, *after = (
+            bool(report_of(stack[line[0]].code, line[1]).tilings) if line else in_state
+            for line in (found.during, *found.after)
+        )
+        # All that a call passes on to the calls inside it.
+        if (key := (code, during, any(after), any(frame.instruction.guards for frame in callers))) not in seen:
+            seen.add(key)
+            for pc, each in enumerate(code.instructions):
+                if isinstance(each, ins.Call):
+                    pending.append(((*callers, Frame(code, pc, ())), each.callee))
+                elif (during or any(after)) and isinstance(each, ins.Choose | ins.Act if at_actions else ins.Choose):
+                    return True
+    return False

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from hamlang.errors import Place
 from hamlang.machine.terms import Term
-from hamlang.syntax import Expression
+from hamlang.naming import Origin
+from hamlang.syntax import Expression, Machine, Node
 from hamlang.tiling import Tiling
 from hamlang.vocabulary import Action
 
@@ -151,7 +152,10 @@ class Code:
     """One machine. Its slots hold the parameters, then the other variables; temporaries have no name."""
 
     name: str
+    source: Machine
     slots: list[str] = field(default_factory=list)
+    origins: dict[int, Origin] = field(default_factory=dict)  # of the temporaries that can be part of m
+    points: dict[int, Node] = field(default_factory=dict)  # by pc: each choice, action, call and fork
     instructions: list[Instruction] = field(default_factory=list)
     given: Label | None = None
     given_after: Label | None = None

@@ -14,12 +14,15 @@ from hamlang.machine.flow import analyse
 from hamlang.machine.instructions import Code, Label
 from hamlang.machine.lowering_expressions import ExpressionLowering
 from hamlang.machine.terms import Apply, Lazy, Term
+from hamlang.naming import Origin
 
 
 def lower(checked: Checked) -> dict[str, Code]:
     """Every machine's code, by name."""
     machines = checked.program.machines
-    codes = {machine.name: Code(machine.name, [name.name for name in machine.parameters]) for machine in machines}
+    codes = {
+        machine.name: Code(machine.name, machine, [name.name for name in machine.parameters]) for machine in machines
+    }
     for machine in machines:
         _MachineLowering(checked, codes, codes[machine.name]).machine(machine)
     analyse(list(codes.values()))
@@ -133,8 +136,12 @@ class _MachineLowering(ExpressionLowering):
         source, place = statement.elements, statement.elements.place
         step: Term = 1
         if isinstance(source, syntax.Call) and source.name == "range":  # Counted, so that it may be of any length.
-            bounds = [self.hold(Apply((term,), "whole", place), place) for term in self.terms(source.arguments)]
-            counter = bounds[0] if len(bounds) > 1 else self.hold(0, place)
+            roles = ("index", "stop", "step") if len(source.arguments) > 1 else ("stop",)
+            bounds = [
+                self.hold(Apply((term,), "whole", place), place, Origin(statement, role))
+                for term, role in zip(self.terms(source.arguments), roles, strict=False)
+            ]
+            counter = bounds[0] if len(bounds) > 1 else self.hold(0, place, Origin(statement, "index"))
             stop = bounds[min(len(bounds) - 1, 1)]
             element: Term = counter
             more: Term = Apply((counter, stop), "<", place)
@@ -143,8 +150,8 @@ class _MachineLowering(ExpressionLowering):
                 self.hold(Apply((0, 0, step), "range", place), place)  # Refuses a step of zero.
                 more = Lazy((Apply((step, 0), ">", place), more, Apply((counter, stop), ">", place)), "if")
         else:
-            elements = self.hold(Apply((self.term(source),), "elements", place), place)
-            counter = self.hold(0, place)
+            elements = self.hold(Apply((self.term(source),), "elements", place), place, Origin(statement, "elements"))
+            counter = self.hold(0, place, Origin(statement, "index"))
             more = Apply((counter, Apply((elements,), "len", place)), "<", place)
             element = Apply((elements, counter), "index", place)
         with self.looping(statement.place) as end:
@@ -171,7 +178,7 @@ class _MachineLowering(ExpressionLowering):
     def parallel(self, statement: syntax.Parallel) -> None:
         body, end, place = Label(), Label(), statement.place
         elements = Apply((self.term(statement.elements),), "elements", statement.elements.place)
-        self.emit(ins.Fork(place, body, self.slot(statement.target.name), terms=(elements,)))
+        self.emit(ins.Fork(place, body, self.slot(statement.target.name), terms=(elements,)), statement)
         self.emit(ins.Jump(place, end))
         # The enclosing `until` blocks are for the waiting thread to watch.
         outer = self.guards, self.in_thread

@@ -11,6 +11,7 @@ from hamlang.errors import Place
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code, Label
 from hamlang.machine.terms import Apply, Compound, Lazy, Sense, Term, Variable
+from hamlang.naming import Origin
 from hamlang.operators import FUNCTIONS
 from hamlang.spelling import spell
 from hamlang.vocabulary import THREAD_SENSORS, Sensor
@@ -27,7 +28,10 @@ class ExpressionLowering:
         self.in_loop = False
         self.asides: list[tuple[Label, Place, Callable[[], None]]] = []
 
-    def emit(self, instruction: ins.Instruction) -> None:
+    def emit(self, instruction: ins.Instruction, point: syntax.Node | None = None) -> None:
+        """An instruction at which a frame can stand needs its `point` in the source, by which a saved run knows it."""
+        if point:
+            self.code.points[len(self.code.instructions)] = point
         instruction.guards, instruction.in_loop = self.guards, self.in_loop
         self.code.instructions.append(instruction)
 
@@ -40,13 +44,16 @@ class ExpressionLowering:
             self.code.slots.append(name)
         return self.named_slots[name]
 
-    def temporary(self) -> Variable:
+    def temporary(self, origin: Origin | None) -> Variable:
+        """One that may be live at a choice, an action or a call needs its `origin`, by which a saved run knows it."""
+        if origin:
+            self.code.origins[len(self.code.slots)] = origin
         self.code.slots.append("")
         return Variable(len(self.code.slots) - 1)
 
-    def hold(self, term: Term, place: Place, into: Variable | None = None) -> Variable:
+    def hold(self, term: Term, place: Place, origin: Origin | None = None, into: Variable | None = None) -> Variable:
         """Evaluates the term now, into a temporary."""
-        into = into or self.temporary()
+        into = into or self.temporary(origin)
         self.emit(ins.Assign(place, terms=(term,), result=into.slot))
         return into
 
@@ -78,9 +85,8 @@ class ExpressionLowering:
         terms = []
         for index, expression in enumerate(expressions):
             term = self.term(expression)
-            terms.append(
-                self.hold(term, expression.place) if index < last_effect and isinstance(term, Compound) else term
-            )
+            is_held = index < last_effect and isinstance(term, Compound)
+            terms.append(self.hold(term, expression.place, Origin(expression)) if is_held else term)
         return tuple(terms)
 
     def term(self, expression: syntax.Expression) -> Term:
@@ -97,29 +103,34 @@ class ExpressionLowering:
             case syntax.Logical(operator=operator, left=left, right=right):
                 if not self.has_effect(right):
                     return Lazy((self.term(left), self.term(right)), operator)
-                first = self.hold(self.term(left), place)
+                first = self.hold(self.term(left), place, Origin(left))
                 arms: list[Callable[[], Term]] = [partial(self.term, right), lambda: first]
-                return self.either(first, arms if operator == "and" else arms[::-1], left.place)
+                return self.either(expression, first, arms if operator == "and" else arms[::-1], left.place)
             case syntax.Conditional(condition=condition, if_true=if_true, if_false=if_false):
                 if not (self.has_effect(if_true) or self.has_effect(if_false)):
                     return Lazy((self.term(condition), self.term(if_true), self.term(if_false)), "if")
                 arms = [partial(self.term, if_true), partial(self.term, if_false)]
-                return self.either(self.term(condition), arms, condition.place)
+                return self.either(expression, self.term(condition), arms, condition.place)
             case syntax.Call():
                 return self.call(expression)
             case syntax.Choose():
                 return self.choose(expression)
 
-    def either(self, condition: Term, arms: Sequence[Callable[[], Term]], place: Place) -> Variable:
+    def either(self, node: syntax.Node, condition: Term, arms: Sequence[Callable[[], Term]], place: Place) -> Variable:
         """The first arm's value if the condition holds, else the second's. Only that arm runs."""
         starts = (Label(), Label())
         self.emit(ins.Branch(place, starts[1], terms=(condition,)))
-        return self.arms(starts, arms, place, ins.Jump)
+        return self.arms(node, starts, arms, place, ins.Jump)
 
     def arms(
-        self, starts: Sequence[Label], arms: Sequence[Callable[[], Term]], place: Place, jump: type[ins.Jump]
+        self,
+        node: syntax.Node,
+        starts: Sequence[Label],
+        arms: Sequence[Callable[[], Term]],
+        place: Place,
+        jump: type[ins.Jump],
     ) -> Variable:
-        result, end = self.temporary(), Label()
+        result, end = self.temporary(Origin(node)), Label()
         for start, arm in zip(starts, arms, strict=True):
             self.mark(start)
             self.hold(arm(), place, into=result)
@@ -133,10 +144,10 @@ class ExpressionLowering:
             terms = self.terms(chain.operands)
             pairs: list[Term] = [Apply(terms[at : at + 2], name, place) for at, name in enumerate(chain.operators)]
             return reduce(lambda left, right: Lazy((left, right), "and"), pairs)
-        result, end = self.temporary(), Label()
-        left = self.hold(self.term(chain.operands[0]), place)
+        result, end = self.temporary(Origin(chain)), Label()
+        left = self.hold(self.term(chain.operands[0]), place, Origin(chain.operands[0]))
         for operator, operand in zip(chain.operators, chain.operands[1:], strict=True):
-            right = self.hold(self.term(operand), place)
+            right = self.hold(self.term(operand), place, Origin(operand))
             self.hold(Apply((left, right), operator, place), place, into=result)
             self.emit(ins.Branch(place, end, terms=(result,)))
             left = right
@@ -155,15 +166,17 @@ class ExpressionLowering:
                     *terms[: len(call.arguments)],
                     *map(by_name.get, callee.slots[len(call.arguments) : len(terms)]),
                 )
-            result = self.temporary()
-            self.emit(ins.Call(place, callee, terms=terms, result=result.slot))
+            result = self.temporary(Origin(call))
+            self.emit(ins.Call(place, callee, terms=terms, result=result.slot), call)
             return result
         if sensor := self.sensor_of(call):
             return Sense(terms, sensor, place)
         if call.name in FUNCTIONS:
             return Apply(terms, call.name, place)
         action = self.actions.get((call.name, len(terms)))
-        self.emit(ins.Act(place, action, terms=terms) if action else ins.Print(place, terms=terms))
+        self.emit(
+            ins.Act(place, action, terms=terms) if action else ins.Print(place, terms=terms), call if action else None
+        )
         return None
 
     def choose(self, choose: syntax.Choose) -> Term:
@@ -173,12 +186,14 @@ class ExpressionLowering:
         if choose.default:
             default = self.aside(choose.default.place, partial(self.report_default, choose.default, alternatives))
         if len(alternatives) == 1:
-            elements, result = Apply((self.term(alternatives[0]),), "elements", place), self.temporary()
-            self.emit(ins.Choose(place, label, (), (), default, terms=(elements,), result=result.slot))
+            elements, result = Apply((self.term(alternatives[0]),), "elements", place), self.temporary(Origin(choose))
+            self.emit(ins.Choose(place, label, (), (), default, terms=(elements,), result=result.slot), choose)
             return result
         targets = tuple(Label() for _ in alternatives)
-        self.emit(ins.Choose(place, label, targets, tuple(map(spell, alternatives)), default))
-        return self.arms(targets, [partial(self.term, alternative) for alternative in alternatives], place, ins.Rejoin)
+        self.emit(ins.Choose(place, label, targets, tuple(map(spell, alternatives)), default), choose)
+        return self.arms(
+            choose, targets, [partial(self.term, alternative) for alternative in alternatives], place, ins.Rejoin
+        )
 
     def report_default(self, default: syntax.Expression, alternatives: Sequence[syntax.Expression]) -> None:
         term = self.term(default) if len(alternatives) == 1 else self.position(default, alternatives)
@@ -190,6 +205,6 @@ class ExpressionLowering:
             return alternatives.index(default)
         if isinstance(default, syntax.Conditional):
             arms = [partial(self.position, arm, alternatives) for arm in (default.if_true, default.if_false)]
-            return self.either(self.term(default.condition), arms, default.place)
+            return self.either(default, self.term(default.condition), arms, default.place)
         value, *values = self.terms([default, *alternatives])
         return Apply((value, Apply(tuple(values), "list", default.place)), "position", default.place)

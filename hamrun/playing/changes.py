@@ -8,23 +8,12 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from hamlang import syntax
-from hamlang.errors import HamError, Place, Source
+from hamlang.errors import CheckError, HamError, Place, Source
 from hamlang.values import Value, show
 from hamrun.formatting.wording import listed
 from hamrun.storage.record import Record
 from runtime.files.inventory import Inventory
-from runtime.setup import Setup
-
-LEARNING_ONLY = {
-    f"learner.{option}"
-    for option in (
-        *("alpha", "epsilon", "lambda", "alpha_halflife", "epsilon_halflife", "method", "truncation"),
-        "clear_traces",
-        *("backups", "curiosity"),
-        *("batch", "updates", "depth", "depth_decay", "enough"),
-    )
-}
-"""The options that a frozen learner never reads."""
+from runtime.setup import Setup, as_value
 
 
 def require_same_sources(record: Record, program: syntax.Program) -> None:
@@ -66,12 +55,20 @@ def refuse_changes(changes: list[str], advice: str = "") -> None:
         raise HamError(f"cannot resume: the domain's files are not as the run read them: {listed(changes)}{advice}")
 
 
-def require_same_settings(record: Record, setup: Setup, seed: int) -> None:
+def same_setup(record: Record, learner: str | None, overrides: Mapping[str, object] | None, seed: int) -> Setup:
+    """The run's own, unless what is given to resume it with would change that."""
     trained = record.set_up()
-    changes = _changes(
-        {"the seed": record.seed, **_settings(trained)},
-        {"the seed": seed, **_settings(setup)},
-    )
+    old = {"the seed": record.seed, **_settings(trained)}
+    try:
+        _refuse_settings(_changes(old, {"the seed": seed, **_settings(record.set_up(overrides, learner))}))
+    except CheckError:  # A change may not even suit the options that the learner settled on.
+        given = {key: as_value(key, value) for key, value in (overrides or {}).items() if key in old}
+        _refuse_settings(_changes(old, {"the learner": learner or old["the learner"], **given}))
+        raise
+    return trained
+
+
+def _refuse_settings(changes: Mapping[str, str]) -> None:
     if changes:
         raise HamError(f"cannot resume with other settings: {'; '.join(changes.values())}")
 
@@ -80,9 +77,7 @@ def require_transferable(trained: Setup, played: Setup) -> list[str]:
     """Refuses to play learned values where they would mean nothing. Returns a note on each change that it allows."""
     changes = _changes(_settings(trained), _settings(played))
     read_by_machines = {name for machine in trained.checked.program.machines for name in syntax.names_in(machine)}
-    free = set(LEARNING_ONLY)
-    if trained.settings.options.get("learner.averaging"):  # Such a run has its last weights as well as their mean.
-        free.add("learner.averaging")
+    free = {f"learner.{option}" for option in trained.learner.free_in_play}
     obstacles = [
         change
         for key, change in changes.items()
@@ -91,10 +86,7 @@ def require_transferable(trained: Setup, played: Setup) -> list[str]:
     obstacles += _changes(_shape(trained), _shape(played)).values()
     if obstacles:
         raise HamError(f"the learned values do not carry over: {'; '.join(obstacles)}. Train a new run that way")
-    notes = [
-        f"{key} has no effect on frozen play" if key in LEARNING_ONLY else f"unlike in training: {change}"
-        for key, change in changes.items()
-    ]
+    notes = [f"unlike in training: {change}" for change in changes.values()]
     if played.environment.state_space.keys and any(key.startswith("domain.") for key in changes):
         notes.append("values are looked up by the domain's state key: they hold only if it still means the same states")
     return notes

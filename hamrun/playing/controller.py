@@ -32,7 +32,7 @@ class Controller:
         self._table = remote.table
         self._session = Session(setup.checked, remote, setup.learner, seed, saved=record.snapshot, frozen=True)
         self._masks_in_info = self._misses_info = bool(
-            record.snapshot and record.snapshot.arrays["domain.masks_in_info"]
+            record.snapshot and record.snapshot.learned.index["tallies"].get("masks_in_info")
         )
         self.reset()
 

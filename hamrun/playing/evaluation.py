@@ -62,8 +62,13 @@ def frozen_setup(record: Record, overrides: Mapping[str, object] | None) -> tupl
         # The domain's relative paths lead where they did in training, but the user's lead from here.
         paths = {key: value for key, value in overrides.items() if isinstance(value, str) and os.path.isfile(value)}
         overrides = {**overrides, **{key: os.path.abspath(path) for key, path in paths.items() if "." in key}}
+    trained = record.set_up()
+    unread = {f"learner.{option}" for option in trained.learner.learning_only} & trained.settings.options.keys()
+    notes = [f"{key} has no effect on frozen play" for key in overrides or () if key in unread]
+    if not (overrides := {key: value for key, value in (overrides or {}).items() if key not in unread}):
+        return trained, notes
     setup = record.set_up(overrides)
-    return setup, require_transferable(record.set_up(), setup) if overrides else []
+    return setup, notes + require_transferable(trained, setup)
 
 
 def untrained(setup: Setup) -> Setup:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from random import Random
 from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
@@ -108,6 +107,7 @@ def _trace(
     require_count("seed", seed, least=0)
     require_count("episode", episode)
     require_count("steps", steps)
+    from runtime.native.random import Stream
     from runtime.session import Session
     from runtime.tracing.recorder import Recorder
 
@@ -115,4 +115,4 @@ def _trace(
         setup.folder,
         Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=True) as session,
     ):
-        return Recorder(session, draw, None if learned else Random(f"{seed} {episode}")).record(episode, steps)
+        return Recorder(session, draw, None if learned else Stream.seeded(seed, episode)).record(episode, steps)

@@ -70,7 +70,7 @@ def as_text(rules: Sequence[Rule], sources: Mapping[str, str], everything: bool 
 
 def savings(record: Record) -> list[str]:
     """What the whole run owes to its rules. A transition is one effector's: a step, or a move from choice to choice."""
-    use = record.snapshot and record.snapshot.tables.get("rule_use")
+    use = record.snapshot and record.snapshot.learned.index.get("rule_use")
     if not record.rules or not use:
         return []
     internal = sum(rule.general.hits for rule in record.rules)

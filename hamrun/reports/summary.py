@@ -16,7 +16,7 @@ def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evalua
     """Without the two evaluations, it is the summary of a run that was stopped."""
     speed = f" ({run.steps / run.train_seconds:,.0f} steps/s)" if run.train_seconds else ""
     heading = (
-        f"{'Trained' if before_and_after else 'Stopped'} {run.program} with {run.settings.learner}: "
+        f"{'Trained' if before_and_after else 'Stopped'} {run.program} with {_learner(run)}: "
         f"{counted(run.episodes, 'episode')}, {counted(run.steps, 'step')} in {run.train_seconds:.2f} s{speed}"
     )
     folder = shlex.quote(str(run.path))
@@ -43,6 +43,11 @@ def evaluation_summary(evaluation: Evaluation) -> str:
         *(("note", note) for note in evaluation.notes),
     ]
     return "\n".join(line.strip() for line in _table(rows))
+
+
+def _learner(run: Run) -> str:
+    method = run.settings.options.get("learner.method")
+    return run.settings.learner + ("" if method in (None, "q") else f" ({method})")
 
 
 def _evaluations(run: Run) -> list[tuple[str, str]]:

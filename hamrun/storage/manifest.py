@@ -14,7 +14,7 @@ from hamrun.storage.record import EVALUATE_EPISODES
 from runtime.saving.snapshot import damaged
 from runtime.setup import Budget, Settings, as_value
 
-FORMAT = 1
+FORMAT = 2
 
 MANIFEST = "run.json"
 NEXT_MANIFEST = "run.json.next"
@@ -22,7 +22,10 @@ NEXT_MANIFEST = "run.json.next"
 LOG = "episodes.csv"
 EVALUATIONS = "evaluations.csv"
 LOCK = ".hamrun-lock"
-VALUES, TABLES, RULES = "values.npz", "tables.json", "rules.json"
+INDEX, TABLES, RULES = "index.json", "tables.npz", "rules.json"
+"""In the folder of what was learned."""
+THREADS, STRUCTS = "threads.json", "structs.npz"
+"""In the checkpoint's."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,17 @@ class Manifest:
     evaluate_episodes: int = EVALUATE_EPISODES
     inventory: dict[str, Any] | None = None  # the files that the domain has read
     kept: dict[str, str] = field(default_factory=dict)  # from the name of each that the run keeps to its copy here
+    format: int = FORMAT
 
     def encode(self) -> bytes:
-        fields = {"format": FORMAT, **asdict(self)}
+        fields = {"format": self.format, **asdict(self)}
         if self.inventory is None:
             del fields["inventory"], fields["kept"]
         return json.dumps({**fields, "crc32": _checksum(fields)}, indent=2, default=_plain).encode() + b"\n"
+
+
+def learned_folder(number: int | str) -> str:
+    return f"learned-{number}"
 
 
 def checkpoint_folder(number: int | str) -> str:
@@ -85,7 +93,6 @@ def read_manifest(folder: Path) -> Manifest:
             raise HamError(f"{path}: has format {fields['format']}, but this hamrun reads up to {FORMAT}: upgrade it")
         if fields.pop("crc32") != _checksum(fields):
             raise damaged(path, "has been edited")
-        del fields["format"]
         return Manifest(
             **fields
             | {

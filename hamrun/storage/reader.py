@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 from zipfile import BadZipFile
@@ -13,21 +14,26 @@ import numpy as np
 
 from hamlang.errors import HamError
 from hamrun.storage.codecs import decode_evaluations, decode_log, decode_rules
+from hamrun.storage.format1 import reading as format1
 from hamrun.storage.manifest import (
     EVALUATIONS,
+    INDEX,
     LOG,
     NEXT_MANIFEST,
     RULES,
+    STRUCTS,
     TABLES,
-    VALUES,
+    THREADS,
     Manifest,
     Seal,
     checkpoint_folder,
+    learned_folder,
     read_manifest,
 )
 from hamrun.storage.record import Record
+from runtime.cache.rules import Rule
 from runtime.files.inventory import Inventory
-from runtime.saving.snapshot import Snapshot, damaged
+from runtime.saving.snapshot import Saved, Snapshot, damaged
 
 T = TypeVar("T")
 
@@ -71,12 +77,32 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         except (ValueError, KeyError, TypeError, BadZipFile) as error:
             raise damaged(path, "does not hold what it should") from error
 
-    learned = checkpoint_folder(manifest.checkpoint)
-    begun = manifest.checkpoint > 0
+    def saved(index: str, arrays: str) -> Saved:
+        fields = read(index, lambda data: {**json.loads(data)})
+        loaded = read(arrays, lambda data: dict(np.load(io.BytesIO(data), allow_pickle=False)))
+        return Saved(fields, loaded, folder / index, folder / arrays)
+
+    learned, checkpoint = learned_folder(manifest.checkpoint), checkpoint_folder(manifest.checkpoint)
+    sources = {name: read(copy, bytes.decode) for name, copy in manifest.sources.items()}
+    settings, rules, snapshot = manifest.settings, tuple[Rule, ...](), None
+    if manifest.format == 1:
+        settings = format1.settings_of(settings, sources)
+        if manifest.checkpoint:
+            rules = read(f"{checkpoint}/{format1.RULES}", decode_rules)
+            snapshot = format1.snapshot_of(
+                saved(f"{checkpoint}/{format1.TABLES}", f"{checkpoint}/{format1.VALUES}"), settings
+            )
+    elif manifest.checkpoint:
+        rules, snapshot = (
+            read(f"{learned}/{RULES}", decode_rules),
+            Snapshot(saved(f"{learned}/{INDEX}", f"{learned}/{TABLES}")),
+        )
+        if (folder / checkpoint).exists():  # It may have been thrown away.
+            snapshot = replace(snapshot, checkpoint=saved(f"{checkpoint}/{THREADS}", f"{checkpoint}/{STRUCTS}"))
     kept = {name: read(copy, bytes) for name, copy in manifest.kept.items()}
     return Record(
-        sources={name: read(copy, bytes.decode) for name, copy in manifest.sources.items()},
-        settings=manifest.settings,
+        sources=sources,
+        settings=settings,
         seed=manifest.seed,
         budget=manifest.budget,
         evaluate_every=manifest.evaluate_every,
@@ -84,16 +110,9 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         steps=manifest.steps,
         train_seconds=manifest.train_seconds,
         log=read(LOG, decode_log),
-        rules=read(f"{learned}/{RULES}", decode_rules) if begun else (),
+        rules=rules,
         evaluations=read(EVALUATIONS, decode_evaluations) if EVALUATIONS in manifest.files else (),
         notes=tuple(manifest.notes),
         inventory=Inventory.from_json(manifest.inventory, kept) if manifest.inventory else None,
-        snapshot=Snapshot(
-            arrays=read(f"{learned}/{VALUES}", lambda data: dict(np.load(io.BytesIO(data), allow_pickle=False))),
-            tables=read(f"{learned}/{TABLES}", lambda data: {**json.loads(data)}),
-            arrays_file=folder / learned / VALUES,
-            tables_file=folder / learned / TABLES,
-        )
-        if begun
-        else None,
+        snapshot=snapshot,
     )

@@ -1,7 +1,7 @@
 """Writing a run folder so that it opens whenever the process dies or the disk fills.
 
-A checkpoint goes into a new sub-folder and adds its rows to the log. Only then does one rename commit it, and only
-after that is the checkpoint before it removed.
+Each save goes into new sub-folders and adds its rows to the log. Only then does one rename commit it, and only after
+that is the one before it removed.
 """
 
 from __future__ import annotations
@@ -23,21 +23,24 @@ from hamlang.errors import HamError
 from hamrun.storage.codecs import LOG_HEADER, encode_evaluations, encode_rows, encode_rules
 from hamrun.storage.manifest import (
     EVALUATIONS,
+    INDEX,
     LOCK,
     LOG,
     MANIFEST,
     NEXT_MANIFEST,
     RULES,
+    STRUCTS,
     TABLES,
-    VALUES,
+    THREADS,
     Manifest,
     Seal,
     checkpoint_folder,
+    learned_folder,
     read_manifest,
 )
 from hamrun.storage.record import Log, Record, versions
 from runtime.cache.rules import Rule
-from runtime.saving.snapshot import Snapshot
+from runtime.saving.snapshot import Saved, Snapshot
 
 SOURCES = "program"
 
@@ -66,7 +69,7 @@ class RunWriter:
                     writer = cls(folder, _begin(folder, record))
                 yield writer
             except BaseException:
-                if not any(folder.glob(checkpoint_folder("*"))):
+                if not any(folder.glob(learned_folder("*"))):
                     _abandon(folder, made)
                 raise
 
@@ -95,7 +98,7 @@ class RunWriter:
         files |= {name: old.files.get(name, Seal()).extended(rows) for name, rows in additions.items()}
         with _writing(folder):
             try:
-                files |= _write_learned(folder, checkpoint_folder(number), record.snapshot, record.rules)
+                files |= _write_snapshot(folder, number, record.snapshot, record.rules)
                 kept = _write_kept(folder, record, old.kept, files)
                 new = _describe(record, old.sources, kept, number, files)
                 _write(folder / NEXT_MANIFEST, new.encode())
@@ -104,25 +107,33 @@ class RunWriter:
                         file.truncate(files[name].size - len(rows))
                         file.write(rows)
             except OSError:
-                shutil.rmtree(folder / checkpoint_folder(number), ignore_errors=True)  # a full disk gets its room back
+                _remove_snapshot(folder, number)  # a full disk gets its room back
                 raise
             (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
         self.manifest = new
         self._staged_rows.clear()
         for earlier in (number - 1, number - 2):  # a kill may have spared the second
-            shutil.rmtree(folder / checkpoint_folder(earlier), ignore_errors=True)
+            _remove_snapshot(folder, earlier)
 
 
-def _write_learned(folder: Path, checkpoint: str, snapshot: Snapshot, rules: Iterable[Rule]) -> dict[str, Seal]:
-    values, tables, rule_list = (f"{checkpoint}/{name}" for name in (VALUES, TABLES, RULES))
-    arrays: dict[str, Any] = snapshot.arrays
-    with _durable(folder / values) as file:
-        np.savez(file, **arrays)
-    return {
-        values: Seal.of(folder / values),
-        tables: _write(folder / tables, json.dumps(snapshot.tables).encode()),
-        rule_list: _write(folder / rule_list, encode_rules(rules)),
-    }
+def _write_snapshot(folder: Path, number: int, snapshot: Snapshot, rules: Iterable[Rule]) -> dict[str, Seal]:
+    learned, checkpoint = learned_folder(number), checkpoint_folder(number)
+    seals = _write_saved(folder, f"{learned}/{INDEX}", f"{learned}/{TABLES}", snapshot.learned)
+    if snapshot.checkpoint:
+        seals |= _write_saved(folder, f"{checkpoint}/{THREADS}", f"{checkpoint}/{STRUCTS}", snapshot.checkpoint)
+    return seals | {f"{learned}/{RULES}": _write(folder / learned / RULES, encode_rules(rules))}
+
+
+def _write_saved(folder: Path, index: str, arrays: str, saved: Saved) -> dict[str, Seal]:
+    by_name: dict[str, Any] = saved.arrays
+    with _durable(folder / arrays) as file:
+        np.savez(file, **by_name)
+    return {index: _write(folder / index, json.dumps(saved.index).encode()), arrays: Seal.of(folder / arrays)}
+
+
+def _remove_snapshot(folder: Path, number: int) -> None:
+    for name in (learned_folder(number), checkpoint_folder(number)):
+        shutil.rmtree(folder / name, ignore_errors=True)
 
 
 def _write_kept(folder: Path, record: Record, earlier: dict[str, str], files: dict[str, Seal]) -> dict[str, str]:

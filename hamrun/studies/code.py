@@ -26,7 +26,7 @@ _first_seen: dict[tuple[str, Path], tuple[object, object]] = {}
 """For each loaded module and a file of its: the spec, which a reload replaces, and the file's fingerprint then."""
 
 
-class Code:
+class CodeDigests:
     """It reads each package once, so make another to look again."""
 
     def __init__(self) -> None:

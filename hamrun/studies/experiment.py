@@ -17,7 +17,7 @@ from hamlang.errors import CheckError, HamError, suggestion
 from hamlang.values import Value, show
 from hamrun.analysis.curves import POINTS, require_axis, require_clock
 from hamrun.storage.record import EVALUATE_EPISODES, versions
-from hamrun.studies.code import Code
+from hamrun.studies.code import CodeDigests
 from hamrun.studies.registration import registration_of
 from hamrun.studies.trial import Recipe
 from runtime.files.inventory import Inventory
@@ -87,7 +87,7 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.faults: dict[str, HamError] = {}  # by their text, so that a sweep says each once
-        self.curves, self.code = 0, Code()
+        self.curves, self.code = 0, CodeDigests()
 
     def experiment(self, table: dict[str, Any]) -> Experiment:
         top, seeds, arms = self._sound(table, _TOP), tuple[int, ...](), []

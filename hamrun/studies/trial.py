@@ -18,7 +18,7 @@ from hamrun.analysis.curves import Curve, curve_of, frozen_curve
 from hamrun.formatting.wording import listed
 from hamrun.playing.player import Player, open_player
 from hamrun.storage.record import LOG_ROW, Log, Record, versions
-from hamrun.studies.code import Code
+from hamrun.studies.code import CodeDigests
 from hamrun.studies.registration import Registration
 from hamrun.training.evaluations import Evaluations
 from runtime.episodes import TRUNCATED
@@ -132,7 +132,7 @@ def _learn(recipe: Recipe, seed: int) -> Result:
 
 @cache
 def _require_code(digests: tuple[tuple[str, str], ...]) -> None:
-    Code().require(dict(digests))
+    CodeDigests().require(dict(digests))
 
 
 def _curve(recipe: Recipe, start: Record, setup: Setup) -> Curve:

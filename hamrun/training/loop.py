@@ -16,7 +16,7 @@ import hamlang
 from hamlang import syntax
 from hamlang.errors import HamError, Place
 from hamrun.analysis.checking import as_warning
-from hamrun.playing.changes import refuse_changes, require_same_settings, require_same_sources, with_same_files
+from hamrun.playing.changes import refuse_changes, require_same_sources, same_setup, with_same_files
 from hamrun.playing.player import Player, open_player
 from hamrun.run import Run
 from hamrun.storage.reader import is_program, read_run
@@ -24,7 +24,7 @@ from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter
 from hamrun.training.evaluations import Evaluations
 from runtime.files.inventory import Inventory
-from runtime.saving.snapshot import Diverged
+from runtime.learners.contract import Diverged
 from runtime.setup import Budget, require_count, set_up
 
 CHECKPOINT_SECONDS = (5.0, 60.0)
@@ -81,8 +81,10 @@ def train(
             if parsed:
                 require_same_sources(start, parsed)
             start = with_same_files(start, path.parent if parsed else None)
-            setup = start.set_up(overrides, learner)
-            require_same_settings(start, setup, start.seed if seed is None else seed)
+            setup = same_setup(start, learner, overrides, start.seed if seed is None else seed)
+            # A run of an older format may not have recorded all that the learner settles.
+            settled = {key: value for key, value in setup.settings.options.items() if key.startswith("learner.")}
+            start = replace(start, settings=replace(start.settings, options={**start.settings.options, **settled}))
             start = _with_protocol(replace(start, budget=budget or start.budget), evaluate_every, evaluate_episodes)
             if start.episodes >= (start.budget.episodes or math.inf) or start.steps >= (start.budget.steps or math.inf):
                 logger.warning("%s has reached that total already; give more episodes or steps to go on", folder)

@@ -74,7 +74,7 @@ class Parameter:
     high: float
 
 
-class Graph(Struct):
+class Graph(Struct, forward=True):
     nodes: Rows[Node]
     edges: Ints  # the node that each leads to
     floors: Ints  # [edge]: the lowest level that a thread drops to along it

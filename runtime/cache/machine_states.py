@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hamlang.machine.instructions import Code
@@ -16,11 +16,12 @@ SENSED_REAL = Placeholder("<real>")
 
 
 class MachineStates:
-    def __init__(self, stacks: Iterable[Stack] = ()) -> None:
-        self.stacks = list(stacks)
-        self._numbers = {state_key(stack): number for number, stack in enumerate(self.stacks)}
+    def __init__(self, stacks: Iterable[Stack] = (), narrowed: Callable[[Stack], Stack] = lambda stack: stack) -> None:
+        self.stacks, self._narrowed = list(stacks), narrowed
+        self._numbers = {state_key(stack): number for number, stack in reversed(list(enumerate(self.stacks)))}
 
     def number(self, stack: Stack) -> int:
+        stack = self._narrowed(stack)
         number = self._numbers.setdefault(state_key(stack), len(self.stacks))
         if number == len(self.stacks):
             self.stacks.append(stack)

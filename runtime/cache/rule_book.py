@@ -24,7 +24,7 @@ _LONGEST_TERM = 60
 
 
 @dataclass(frozen=True)
-class Transition:
+class InternalTransition:
     """An internal transition as the engine counted it."""
 
     start_node: int
@@ -36,7 +36,7 @@ class Transition:
     hits: int
 
 
-def rules_of(builder: Builder, transitions: Iterable[Transition], earlier: Iterable[Rule]) -> list[Rule]:
+def rules_of(builder: Builder, transitions: Iterable[InternalTransition], earlier: Iterable[Rule]) -> list[Rule]:
     """One rule for each path, most hits first, with the hits of `earlier` rules added in."""
     hits: defaultdict[Case, Counter[Case]] = defaultdict(Counter)
     for rule in earlier:
@@ -70,7 +70,7 @@ def spell_alternative(choice: Event, alternative: Value) -> str:
 class _Path:
     """Follows a transition through the graph, putting in place of each register the expression that filled it."""
 
-    def __init__(self, builder: Builder, transition: Transition) -> None:
+    def __init__(self, builder: Builder, transition: InternalTransition) -> None:
         self.transition = transition
         self.start = builder.events[transition.start_node].stack
         self.meanings = _names(self.start)

@@ -15,12 +15,10 @@ from hamlang.machine import instructions as ins
 from hamlang.values import show
 from runtime import episodes
 from runtime.choices.encoding import ActionNumbers, StackEncoder, state_encoder
-from runtime.decisions import decision as moments
-from runtime.decisions.decision import Decision, may_exit
-from runtime.domains.contract import Environment
+from runtime.decisions.decision import Decision, Reached, Status, has_menus, may_exit
 from runtime.domains.episode_seeds import global_seed
 from runtime.engine import loop
-from runtime.learners.contract import Learner, Needs, Policy
+from runtime.learners.contract import Learner, Needs, Policy, Problem
 from runtime.native import Struct
 from runtime.session import Session
 from runtime.setup import Setup
@@ -51,7 +49,7 @@ class _Outsider(Learner):
     def needs(self) -> Needs:
         return Needs(state=False, gamma=self.gamma)
 
-    def open(self, environment: Environment) -> Policy:
+    def open(self, problem: Problem) -> Policy:
         return self.policy
 
 
@@ -59,7 +57,7 @@ class Turns:
     """One step is one thread's choice. Threads that choose together take turns, with no time between."""
 
     def __init__(self, setup: Setup, actions: int | None, gamma: float, machine_state: bool) -> None:
-        learner = _Outsider(Policy(Struct(), self._hear), gamma)
+        learner = _Outsider(Policy(Struct(), act=lambda state, decision: Status.PAUSE, learn=self._hear), gamma)
         self.folder = setup.folder
         self.session = session = Session(setup.checked, setup.environment, learner, seed=0)
         self.numbers = ActionNumbers(session.codes, session.driver, actions)
@@ -118,7 +116,7 @@ class Turns:
                 status = session.run(session.episodes + 1, None)
         finally:
             port.global_generators.give_back()
-        if status == loop.PAUSED:
+        if status == loop.Stop.PAUSED:
             self.runner = 0
             return None
         return int(session.take_log()[-1].ending)
@@ -127,11 +125,11 @@ class Turns:
         """An episode that has terminated keeps its last observation: a domain's sensors need not work there."""
         self._reward, self._elapsed = self._reward + decision.reward, decision.elapsed
         self._leaves, self._about = {}, {}
-        if decision.moment <= moments.LAST_CHOICE:
+        if has_menus(decision):
             self._present(0)
-        elif decision.moment == moments.STRANDED:
+        elif decision.reached == Reached.TRUNCATED_IN_ACTION:
             self._observe(0, None)
-        return moments.PAUSE if decision.moment == moments.CHOOSE else moments.DONE
+        return Status.DONE
 
     def _present(self, index: int) -> None:
         decision = self.session.engine.decision
@@ -146,7 +144,7 @@ class Turns:
         menu = decision.menus[number]
         items = {leaf: decision.items[decision.leaves[menu.leaves + leaf]] for leaf in range(menu.leaf_count)}
         items = {leaf: item for leaf, item in items.items() if exit_allowed or not item.exits}
-        stacks, elements = zip(*(host.alternative(item.option) for item in items.values()), strict=True)
+        stacks, elements = zip(*(host.alternative(item.alternative) for item in items.values()), strict=True)
         choose = stacks[0][-1].instruction
         assert isinstance(choose, ins.Choose)
         positions = [int(item.position) for item in items.values()]

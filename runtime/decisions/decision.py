@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+from enum import IntEnum
+
 from runtime.native import Ints, Reals, Rows, Struct, compiled, inlined
 from runtime.native.random import Stream
 
-# Why the learner is called.
-CHOOSE = 0  # It sets each runner's `pick`.
-LAST_CHOICE = 1  # The episode was truncated at this choice: it has a value, but nothing is picked.
-STRANDED = 2  # The episode was truncated, and the next choice is an action away.
-ENDED = 3  # Nothing more will be earned.
 
-# What it answers.
-DONE, PAUSE, DIVERGED, TOO_MANY_ALTERNATIVES, TABLE_FULL = 0, 1, -2, -3, -4
+class Reached(IntEnum):
+    """Where the program has got to since the last choice."""
+
+    CHOICE = 0
+    TRUNCATED_AT_CHOICE = 1  # It has menus, and so a value, but no pick will be carried out.
+    TRUNCATED_IN_ACTION = 2  # The next choice is an action away.
+    TERMINAL = 3  # Nothing more will be earned.
+
+
+class Status(IntEnum):
+    """What a learner answers."""
+
+    DONE = 0
+    PAUSE = 1  # The picks will be set from outside, before the engine goes on.
+    DIVERGED = -2
+    TOO_MANY_ALTERNATIVES = -3
+    FULL = -4
+
 
 WHOLE_STATE = 0
 """The part, and the view, that is the domain's own state."""
@@ -25,7 +38,7 @@ TOP_LEVEL = 1 << 10
 class Item:
     """A node of a menu's tree: an alternative, or the root. Its descendants follow it, up to `end`."""
 
-    option: int  # (m, alternative), under a number that is saved with the run
+    alternative: int  # a number for it together with m, which is saved with the run
     parent: int
     end: int
     depth: int
@@ -62,6 +75,7 @@ class Runner:
     view_end: int
     group: int  # -1, or a number that it shares with the runners that may not all exit
     pick: int  # a leaf
+    explored: int  # the item that exploration has just sent it to
 
 
 class Part:
@@ -95,15 +109,15 @@ class Axis:
     bins: int
 
 
-class Decision(Struct):
-    moment: int
+class Decision(Struct, forward=True):
+    reached: int  # one of `Reached`
     random: Stream  # the learner's only source of chance
     frozen: bool
     episode: int
     first: bool  # in its episode
     gamma: float  # the discount for each step from here on
 
-    # Since the learner was last called:
+    # Since the last decision:
     elapsed: int
     discount: float
     reward: float  # discounted
@@ -136,27 +150,54 @@ class Decision(Struct):
 
 
 @inlined
+def has_menus(decision: Decision) -> bool:
+    return decision.reached == Reached.CHOICE or decision.reached == Reached.TRUNCATED_AT_CHOICE
+
+
+@inlined
+def menu_of(decision: Decision, runner: int) -> Menu:
+    return decision.menus[decision.runners[runner].menu]
+
+
+@inlined
 def leaf_item(decision: Decision, runner: int, leaf: int) -> Item:
-    return decision.items[decision.leaves[decision.menus[decision.runners[runner].menu].leaves + leaf]]
+    return decision.items[decision.leaves[menu_of(decision, runner).leaves + leaf]]
 
 
 @inlined
 def leaf_count(decision: Decision, runner: int) -> int:
-    return decision.menus[decision.runners[runner].menu].leaf_count
+    return menu_of(decision, runner).leaf_count
 
 
 @inlined
 def ancestor(decision: Decision, runner: int, leaf: int, depth: int) -> int:
     """The item at this depth on the way to a leaf, or the leaf's own if it is not that deep."""
-    item = decision.leaves[decision.menus[decision.runners[runner].menu].leaves + leaf]
+    item = decision.leaves[menu_of(decision, runner).leaves + leaf]
     while decision.items[item].depth > depth:
         item = decision.items[item].parent
     return item
 
 
 @inlined
-def view_of(decision: Decision, runner: int, item: Item) -> int:
-    return WHOLE_STATE if item.view_number < 0 else decision.runners[runner].first_view + item.view_number
+def chain_floor(decision: Decision, runner: int, leaf: int) -> int:
+    """The lowest level on the way to a leaf."""
+    floor, above = TOP_LEVEL, leaf_item(decision, runner, leaf).parent
+    while above >= 0:
+        floor, above = min(floor, decision.items[above].floor), decision.items[above].parent
+    return floor
+
+
+@inlined
+def view_of(decision: Decision, runner: int, view_number: int) -> int:
+    return WHOLE_STATE if view_number < 0 else decision.runners[runner].first_view + view_number
+
+
+@inlined
+def reals_in(decision: Decision, part: int) -> int:
+    count = 0
+    for at in range(decision.parts[part].tilings, decision.parts[part].tilings_end):
+        count += decision.tilings[at].axes_end - decision.tilings[at].axes
+    return count
 
 
 @compiled
@@ -167,7 +208,7 @@ def may_exit(decision: Decision, runner: int) -> bool:
         return True
     for other in range(decision.runner_count):
         if other != runner and decision.runners[other].group == group:
-            root = decision.items[decision.menus[decision.runners[other].menu].root]
+            root = decision.items[menu_of(decision, other).root]
             if not (leaf_item(decision, other, decision.runners[other].pick) if other < runner else root).exits:
                 return True
     return False

@@ -11,7 +11,7 @@ from runtime.native import Entry, Reals, Struct
 
 
 class DomainSnapshot(Struct):
-    numbers: Reals  # as many as a snapshot has
+    numbers: Reals
 
 
 class Foreseen(NamedTuple):
@@ -22,9 +22,10 @@ class Foreseen(NamedTuple):
 class StateRule(ABC):
     """Arrays have a row for each case."""
 
-    capture: Entry[...]
-    """On the kernel's state and `slate`: writes the present snapshot into `slate.numbers`."""
-    slate: DomainSnapshot
+    size: int
+    """How many numbers a snapshot has."""
+    capture: Entry[[Any, DomainSnapshot], int]
+    """On the kernel's state and a snapshot, which it fills with the present state."""
     parts: tuple[str, ...]
     """The names of the columns of `errors`."""
 

@@ -116,5 +116,7 @@ class Kernel:
     close: Callable[[], None] = lambda: None
     notes: Callable[[], list[str]] = list
     """Anything that the user should hear about at the end of a run."""
+    tallies: tuple[str, ...] = ()
+    """Scalar fields of `state` that count something over the whole run, and so are kept even without a checkpoint."""
     may_draw_globally: bool = False
     """Whether it runs the user's Python, for which `random` and `numpy.random` must be seeded."""

@@ -21,6 +21,7 @@ from runtime.engine import evaluator, keys, lookahead, offer, threads, walk
 from runtime.engine.host import SMALLEST_HEAP, Host
 from runtime.engine.state import Engine, Numbering, Progress
 from runtime.learners.contract import Needs, Policy
+from runtime.native import Struct
 from runtime.native.interner import Interner
 from runtime.native.random import Stream
 
@@ -66,7 +67,13 @@ def new_decision(environment: Environment, random: Stream, frozen: bool, gamma: 
 
 
 def new_engine(
-    environment: Environment, driver: Driver, needs: Needs, decision: Decision, graph: Graph, heap: Heap
+    environment: Environment,
+    driver: Driver,
+    learner: Struct,
+    needs: Needs,
+    decision: Decision,
+    graph: Graph,
+    heap: Heap,
 ) -> Engine:
     interners: dict[str, Any] = {
         name: Interner() for name in ("situation_numbers", "menu_numbers", "case_numbers", "hop_numbers")
@@ -74,16 +81,18 @@ def new_engine(
     engine = Engine(
         graph=graph,
         heap=heap,
+        domain=driver.kernel.state,
+        learner=learner,
         port=driver.port,
         decision=decision,
-        numbering=Numbering(options=Interner(), keys=Interner(), states=Interner(), discovered=Interner()),
+        numbering=Numbering(alternatives=Interner(), keys=Interner(), states=Interner(), discovered=Interner()),
         progress=Progress(),
-        evaluate=evaluator.evaluate.address,
-        walk=walk.walk.address,
-        locate=keys.locate.address,
-        expand=lookahead.expand.address,
-        offer=offer.offer.address,
-        settle=threads.settle.address,
+        evaluate=evaluator.evaluate,
+        walk=walk.walk,
+        locate=keys.locate,
+        expand=lookahead.expand,
+        offer=offer.offer,
+        settle=threads.settle,
         max_steps=environment.max_steps,
         untiled=environment.state_space.untiled is not None,
         state_reals=environment.state_space.features,
@@ -92,6 +101,8 @@ def new_engine(
         fits_gamma=needs.fits_gamma,
         bootstraps=needs.bootstraps,
         needs_levels=needs.levels,
+        on_policy=needs.on_policy,
+        acts_at_truncation=needs.acts_at_truncation,
         most_turns=limits.LOOP_TURNS,
         heap_limit=SMALLEST_HEAP,
         owners=np.zeros(environment.effectors),
@@ -106,11 +117,14 @@ def new_engine(
 
 def connect(host: Host, policy: Policy) -> None:
     engine, callbacks, driver, kernel = host.engine, host.callbacks, host.driver, host.driver.kernel
-    host.meet_option = policy.meet_option
-    engine.options_shown = 0 if policy.meet_option else sys.maxsize
-    engine.domain, engine.learner = kernel.state.address, policy.state.address
-    engine.reset = callbacks.address(kernel.reset, kernel.state, driver.port)
-    engine.step = callbacks.address(kernel.step, kernel.state, driver.port)
-    engine.observe = callbacks.address(kernel.observe, kernel.state, driver.port)
-    engine.sense = callbacks.address(kernel.sense, kernel.state, driver.port, numbers=1)
-    engine.decide = callbacks.address(policy.decide, policy.state, engine.decision)
+    host.meet_alternative = policy.meet_alternative
+    engine.alternatives_shown = 0 if policy.meet_alternative else sys.maxsize
+    engine.reset = callbacks.wrap(kernel.reset, kernel.state, driver.port)
+    engine.step = callbacks.wrap(kernel.step, kernel.state, driver.port)
+    engine.observe = callbacks.wrap(kernel.observe, kernel.state, driver.port)
+    engine.sense = callbacks.wrap(kernel.sense, kernel.state, driver.port, numbers=1)
+    engine.act = callbacks.wrap(policy.act, policy.state, engine.decision)
+    if policy.learn and not engine.decision.frozen:
+        engine.learns, engine.learn = True, callbacks.wrap(policy.learn, policy.state, engine.decision)
+    if policy.record and not engine.decision.frozen:
+        engine.records, engine.record = True, callbacks.wrap(policy.record, policy.state, engine.decision)

@@ -1,10 +1,9 @@
-"""Python functions as addresses that compiled code can call."""
+"""Python functions in a form that compiled code can call."""
 
 from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
-from typing import Any
 
 from runtime.engine.state import FAULT, Engine
 from runtime.native import Entry, Struct
@@ -15,13 +14,12 @@ class Callbacks:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._alive: list[Any] = []
         self.exception: BaseException | None = None
 
-    def address(self, function: Callable[..., int], *structs: Struct, numbers: int = 0) -> int:
-        """Of an entry, or of a Python function that takes these structs and so many integers."""
+    def wrap(self, function: Callable[..., int], *structs: Struct, numbers: int = 0) -> Callable[..., int]:
+        """For a struct's field, which keeps it alive. A Python function takes these structs and so many integers."""
         if isinstance(function, Entry):
-            return function.address
+            return function
         skipped = len(structs)
 
         def guarded(*arguments: int) -> int:
@@ -38,10 +36,8 @@ class Callbacks:
                 return self._keep(exception)
 
         if skipped == 2 and not numbers:
-            self._alive.append(ctypes.PYFUNCTYPE(ctypes.c_int64)(guarded_pair))
-        else:
-            self._alive.append(ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (skipped + numbers))(guarded))
-        return ctypes.cast(self._alive[-1], ctypes.c_void_p).value or 0
+            return ctypes.PYFUNCTYPE(ctypes.c_int64)(guarded_pair)
+        return ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (skipped + numbers))(guarded)
 
     def _keep(self, exception: BaseException) -> int:
         self.exception, self._engine.fatal = exception, True

@@ -7,13 +7,13 @@ from runtime.cache import opcodes as op
 from runtime.cache.cells import INTEGER, LIST, REAL
 from runtime.engine.operators import is_true, new_list, number, operate, put, real_cell
 from runtime.engine.state import FAULT, Engine, Request, ask
-from runtime.native import Reals, call, entry, inlined, reserve
+from runtime.native import Reals, entry, inlined, reserve
 
 
 @inlined
 def evaluate_node(engine: Engine, thread: int, node: int) -> int:
     """`evaluate` for a node's code. Nodes share code, so only here can a fault learn its call stack."""
-    if call(engine.evaluate, engine, thread, engine.graph.nodes[node].code) == FAULT:
+    if engine.evaluate(engine, thread, engine.graph.nodes[node].code) == FAULT:
         return ask(engine, Request.TRACE_FAULT, thread, node)
     return 0
 
@@ -100,7 +100,7 @@ def _sense(engine: Engine, thread: int, step: g.Step, first: int) -> tuple[int, 
     port.effector = engine.threads[thread].effector
     if not pass_arguments(engine, thread, step.operand, first, step.count, port.arguments):
         return FAULT, 0
-    length = call(engine.sense, engine.domain, port, step.operand)
+    length = engine.sense(engine.domain, port, step.operand)
     tag = engine.graph.signatures[step.operand].returns
     if length < 0:
         return FAULT, 0

@@ -13,10 +13,10 @@ from hamlang.spelling import spell
 from hamlang.values import Value, kind_of, show
 from runtime import limits
 from runtime.cache.census import Census, LimitError
-from runtime.decisions import decision as answers
+from runtime.decisions.decision import Status
 from runtime.engine.reader import Reader
 from runtime.engine.state import FAULT, NOBODY
-from runtime.saving.snapshot import Diverged
+from runtime.learners.contract import Diverged
 
 
 class FaultReporter(Reader):
@@ -98,10 +98,10 @@ class FaultReporter(Reader):
         decision, newest = self.engine.decision, self.engine.menu_numbers.count - 1
         if newest < 0 or not decision.menus[newest].depth:
             return None
-        return self.alternative(decision.items[decision.menus[newest].root + 1].option)[0][-1].instruction.place
+        return self.alternative(decision.items[decision.menus[newest].root + 1].alternative)[0][-1].instruction.place
 
-    def learner_failed(self, thread: int, answer: int) -> int:
-        if answer == answers.DIVERGED:
+    def learner_failed(self, thread: int, status: int) -> int:
+        if status == Status.DIVERGED:
             advice = "lower learner.alpha or learner.lambda, or set learner.gamma below 1"
             self.callbacks.exception = Diverged(f"the learned values have diverged; {advice}")
             return FAULT
@@ -109,10 +109,10 @@ class FaultReporter(Reader):
         choosing = (runners[at].thread for at in range(self.engine.decision.runner_count) if runners[at].choosing)
         place = next((self._event(thread).instruction.place for thread in choosing), None)
         advice = 'use the learner decomposed, or learner.team="independent"'
-        if answer == answers.TOO_MANY_ALTERNATIVES:
+        if status == Status.TOO_MANY_ALTERNATIVES:
             message = f"the threads' alternatives multiply to more than {limits.JOINT_ALTERNATIVES:,}"
             raise LimitError(f"{message}, too many to weigh together; {advice}", place)
-        if answer == answers.TABLE_FULL:
+        if status == Status.FULL:
             message = f"the learned values have outgrown the limit of {limits.TABLE_BYTES >> 30} GB"
             raise LimitError(f"{message}; say what matters with 'given', or, for a team, {advice}", place)
         return FAULT

@@ -35,11 +35,11 @@ class Host(FaultReporter):
     ) -> None:
         super().__init__(engine, builder, codec, states, driver)
         self.output_line: Callable[[str], object] = lambda line: print(line, file=sys.stderr)
-        self.meet_option: Callable[[Stack, Value], None] | None = None
+        self.meet_alternative: Callable[[Stack, Value], None] | None = None
         self._untiled = untiled
         self._wholes, self._census = MachineStates(), Census()
         self._handlers = {request.value: getattr(self, request.name.lower()) for request in Request}
-        engine.host = self.callbacks.address(self._serve, numbers=3)
+        engine.host = self.callbacks.wrap(self._serve, numbers=3)
         self.fit_graph()  # Top gets its effectors before any node exists.
 
     def _serve(self, request: int, thread: int, number: int) -> int:
@@ -97,11 +97,11 @@ class Host(FaultReporter):
         self.engine.situations[len(self.situations)] = (m, self._wholes.number(stack), NOBODY, 0)
         self.situations.append((node, stack))
 
-    def show_options(self, thread: int, number: int) -> None:
-        assert self.meet_option
-        for option in range(self.engine.options_shown, self.engine.numbering.options.count):
-            self.meet_option(*self.alternative(option))
-        self.engine.options_shown = self.engine.numbering.options.count
+    def show_alternatives(self, thread: int, number: int) -> None:
+        assert self.meet_alternative
+        for alternative in range(self.engine.alternatives_shown, self.engine.numbering.alternatives.count):
+            self.meet_alternative(*self.alternative(alternative))
+        self.engine.alternatives_shown = self.engine.numbering.alternatives.count
 
     def pass_action(self, thread: int, node: int) -> None:
         event, values, owned = self.builder.events[node], self._node_values(node), self._plain_thread(thread).owned

@@ -1,11 +1,11 @@
-"""From cells to the numbers of situations, options and keys."""
+"""From cells to the numbers of situations, alternatives and keys."""
 
 from __future__ import annotations
 
 from runtime.cache.cells import INTEGER, LIST, REAL, Cell
 from runtime.engine.operators import number
 from runtime.engine.state import FAULT, Engine, Request, ask
-from runtime.native import call, compiled, entry, inlined
+from runtime.native import compiled, entry, inlined
 from runtime.native.interner import MISSING, Interner, begin, find, intern, mixed, push, recall_pair
 
 
@@ -49,7 +49,7 @@ def situation_at(engine: Engine, thread: int, node: int) -> int:
     is_pair, word = _sole_word(engine, thread, node)
     situation = recall_pair(engine.situation_numbers, node, word) if is_pair else MISSING
     engine.threads[thread].reals = 0
-    return situation if situation != MISSING else call(engine.locate, engine, thread, node)
+    return situation if situation != MISSING else engine.locate(engine, thread, node)
 
 
 @inlined

@@ -18,7 +18,7 @@ from runtime.engine.operators import equal
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.walk import add_to_view, leads_to_action
 from runtime.learners.contract import ShortCircuit
-from runtime.native import call, compiled, entry, inlined, reserve
+from runtime.native import compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find_pair, intern, push
 
 NOTHING, EXIT, PROGRESS = map(int, Prospect)
@@ -38,7 +38,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         return FAULT
     m = engine.situations[situation].m
     if node.kind == g.ACT:
-        decision.items[parent].option, decision.items[parent].view_number = _option(engine, m, 0, -1), view
+        decision.items[parent].alternative, decision.items[parent].view_number = _alternative(engine, m, 0, -1), view
         return PROGRESS
     count, elements = node.alternatives, -1
     if not count:
@@ -53,20 +53,20 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
     best, listing = NOTHING, engine.listings + 1
     engine.listings = listing
     for position in range(count):
-        option = _option(engine, m, position, elements)
-        if engine.stamps[option] == listing:  # An equal element came before.
+        alternative = _alternative(engine, m, position, elements)
+        if engine.stamps[alternative] == listing:  # An equal element came before.
             continue
         item, trail_top = engine.item_count, engine.trail_top
         if parent != _PROBING:
-            add_item(engine, parent, option, position, view, default >= 0 and position != default)
+            add_item(engine, parent, alternative, position, view, default >= 0 and position != default)
         if node.register:
             store(
                 engine, thread, node.register, heap.cells[elements + position].tag, heap.cells[elements + position].bits
             )
         edge = node.edges + 1 + (0 if node.register else position)
-        prospect = _follow(engine, thread, edge, option, item if parent != _PROBING else _PROBING)
+        prospect = _follow(engine, thread, edge, alternative, item if parent != _PROBING else _PROBING)
         undo_to(engine, thread, trail_top)
-        engine.stamps[option] = listing
+        engine.stamps[alternative] = listing
         if engine.fatal:
             return FAULT
         best = max(best, prospect)
@@ -83,12 +83,12 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
 
 
 @inlined
-def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> int:
+def _follow(engine: Engine, thread: int, edge: int, alternative: int, item: int) -> int:
     """Where an alternative leads. A fault on the way is the program's only if it is chosen, so it makes a leaf."""
     if leads_to_action(engine, edge):
         return PROGRESS
     engine.threads[thread].turns = 0
-    stop = call(engine.walk, engine, thread, edge)
+    stop = engine.walk(engine, thread, edge)
     if stop == FAULT:
         return PROGRESS
     node = engine.graph.nodes[stop]
@@ -99,7 +99,7 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
         return PROGRESS
     if item != _PROBING:
         engine.decision.items[item].floor = engine.floor
-    situation = call(engine.locate, engine, thread, stop)
+    situation = engine.locate(engine, thread, stop)
     if situation == FAULT:
         return PROGRESS
     chain = _chain_length(engine, thread, situation)
@@ -109,11 +109,11 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
         return ask(engine, Request.ENDLESS_CHOICES, thread, stop)
     if engine.listings - engine.first_listing > engine_limits.CHOICES_AHEAD:
         return ask(engine, Request.TOO_MANY_ALTERNATIVES, thread, NOBODY)
-    if item != _PROBING and not _short_circuits(engine, option, engine.situations[situation].m):
+    if item != _PROBING and not _short_circuits(engine, alternative, engine.situations[situation].m):
         item = _PROBING
     items = engine.item_count
     visit(engine, thread, situation)
-    prospect = call(engine.expand, engine, thread, stop, situation, item)
+    prospect = engine.expand(engine, thread, stop, situation, item)
     engine.visit_count -= 1
     engine.last_visits[engine.threads[thread].effector] = engine.visits[engine.visit_count].previous
     if prospect == FAULT:
@@ -123,10 +123,10 @@ def _follow(engine: Engine, thread: int, edge: int, option: int, item: int) -> i
 
 
 @inlined
-def _short_circuits(engine: Engine, option: int, m: int) -> bool:
+def _short_circuits(engine: Engine, alternative: int, m: int) -> bool:
     if engine.short_circuit != _ONCE_SEEN:
         return engine.short_circuit == _ALWAYS
-    return find_pair(engine.numbering.discovered, option, m) != MISSING
+    return find_pair(engine.numbering.discovered, alternative, m) != MISSING
 
 
 @inlined
@@ -153,25 +153,25 @@ def _chain_length(engine: Engine, thread: int, situation: int) -> int:
 
 
 @compiled
-def _option(engine: Engine, m: int, position: int, elements: int) -> int:
-    options = engine.numbering.options
-    begin(options)
-    push(options, m)
+def _alternative(engine: Engine, m: int, position: int, elements: int) -> int:
+    alternatives = engine.numbering.alternatives
+    begin(alternatives)
+    push(alternatives, m)
     if elements < 0:
-        push(options, position)
+        push(alternatives, position)
     else:
-        flatten(engine, options, engine.heap.cells[elements + position], True)
-    option = intern(options)
-    reserve(engine, "stamps", option + 1)
-    return option
+        flatten(engine, alternatives, engine.heap.cells[elements + position], True)
+    alternative = intern(alternatives)
+    reserve(engine, "stamps", alternative + 1)
+    return alternative
 
 
 @inlined
-def add_item(engine: Engine, parent: int, option: int, position: int, view: int, departs: bool) -> None:
+def add_item(engine: Engine, parent: int, alternative: int, position: int, view: int, departs: bool) -> None:
     decision = engine.decision
     reserve(decision, "items", engine.item_count + 1)
     item = decision.items[engine.item_count]
-    item.option, item.parent, item.position, item.view_number = option, parent, position, view
+    item.alternative, item.parent, item.position, item.view_number = alternative, parent, position, view
     item.depth = decision.items[parent].depth + 1 if parent >= 0 else 0
     item.departures = decision.items[parent].departures + departs if parent >= 0 else 0
     item.floor = TOP_LEVEL
@@ -220,7 +220,7 @@ def _read_view(engine: Engine, thread: int, at: int) -> int:
     if node.state_first:
         add_to_view(engine, WHOLE_STATE)
     trail_top, engine.threads[thread].turns = engine.trail_top, 0
-    stop = call(engine.walk, engine, thread, node.edges + g.VIEW_EDGE)
+    stop = engine.walk(engine, thread, node.edges + g.VIEW_EDGE)
     undo_to(engine, thread, trail_top)
     if stop == FAULT:
         return FAULT - 1

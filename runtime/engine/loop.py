@@ -3,33 +3,36 @@
 from __future__ import annotations
 
 import math
+from enum import IntEnum
 
 from hamlang import limits
 from runtime import episodes
 from runtime.cache import graph as g
-from runtime.decisions import decision as moments
-from runtime.decisions.decision import PAUSE, ancestor
+from runtime.decisions.decision import TOP_LEVEL, Reached, Status, ancestor
 from runtime.domains import kernel
 from runtime.engine.evaluator import evaluate_node
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
 from runtime.engine.state import (
-    BEFORE_COMMIT,
-    BEFORE_STEP,
-    BETWEEN_EPISODES,
     FAULT,
     NOBODY,
     Engine,
+    Phase,
     Request,
     ask,
     fit_gamma,
 )
 from runtime.engine.threads import TOP, after_step, start_top
-from runtime.native import call, entry, inlined, reserve
+from runtime.native import entry, inlined, reserve
 from runtime.native.interner import MISSING, recall_pair
 
-REACHED, TIRED, PAUSED = range(3)
-"""Why `advance` returned, if not for a FAULT: a total was reached, its work is spent, or the learner asked."""
+
+class Stop(IntEnum):
+    """Why `advance` returned, if not for a FAULT."""
+
+    TOTAL_REACHED = 0
+    WORK_SPENT = 1
+    PAUSED = 2  # by the learner
 
 
 @entry
@@ -37,14 +40,14 @@ def advance(engine: Engine, total_episodes: int, total_steps: int, work: int) ->
     """Goes on from wherever it last stopped, for at most `work` steps and starts of episodes."""
     progress = engine.progress
     for _ in range(work):
-        if progress.phase == BETWEEN_EPISODES:
+        if progress.phase == Phase.BETWEEN_EPISODES:
             if progress.episodes >= total_episodes:
-                return REACHED
+                return Stop.TOTAL_REACHED
             if _begin_episode(engine) == FAULT:
                 return FAULT
-        elif progress.phase == BEFORE_STEP:
+        elif progress.phase == Phase.BEFORE_STEP:
             if progress.steps >= total_steps:
-                return REACHED
+                return Stop.TOTAL_REACHED
             outcome = _step(engine)
             if outcome == FAULT:
                 return FAULT
@@ -53,17 +56,17 @@ def advance(engine: Engine, total_episodes: int, total_steps: int, work: int) ->
                     return FAULT
                 continue
         status = _run_to_actions(engine)
-        if status != REACHED:
-            return status
-        progress.phase = BEFORE_STEP
+        if status != Status.DONE:
+            return Stop.PAUSED if status == Status.PAUSE else FAULT
+        progress.phase = Phase.BEFORE_STEP
         if engine.graph.nodes[engine.threads[TOP].node].kind == g.END and _end_episode(engine, episodes.RETURNED):
             return FAULT
-    return TIRED
+    return Stop.WORK_SPENT
 
 
 @inlined
 def _begin_episode(engine: Engine) -> int:
-    if call(engine.reset, engine.domain, engine.port) < 0:
+    if engine.reset(engine.domain, engine.port) < 0:
         return FAULT
     engine.progress.episode_steps, engine.progress.episode_reward = 0, 0.0
     fit_gamma(engine)
@@ -87,7 +90,7 @@ def _begin_instant(engine: Engine) -> int:
 @inlined
 def _step(engine: Engine) -> int:
     port, progress, decision = engine.port, engine.progress, engine.decision
-    outcome = call(engine.step, engine.domain, port)
+    outcome = engine.step(engine.domain, port)
     if outcome < 0:
         return FAULT
     if not math.isfinite(port.reward):
@@ -112,21 +115,21 @@ def _step(engine: Engine) -> int:
 @inlined
 def _run_to_actions(engine: Engine) -> int:
     """Runs the threads, and has the learner decide, until none stands at a choice."""
-    choosing = call(engine.settle, engine) if engine.progress.phase != BEFORE_COMMIT else 1
+    choosing = engine.settle(engine) if engine.progress.phase != Phase.BEFORE_COMMIT else 1
     while choosing > 0:
-        if engine.progress.phase != BEFORE_COMMIT:
+        if engine.progress.phase != Phase.BEFORE_COMMIT:
             engine.decisions_this_step += 1
             if engine.decisions_this_step > limits.LOOP_TURNS:
                 return ask(engine, Request.ENDLESS_CHOICES, engine.decision.runners[0].thread, NOBODY)
-            if call(engine.offer, engine) == FAULT:
+            if engine.offer(engine) == FAULT:
                 return FAULT
-            answer = _tell_learner(engine, moments.CHOOSE)
-            if answer != moments.DONE:
-                engine.progress.phase = BEFORE_COMMIT
-                return PAUSED if answer == PAUSE else FAULT
-        engine.progress.phase = BEFORE_STEP
+            status = _tell_learner(engine, Reached.CHOICE.value)
+            if status != Status.DONE:
+                engine.progress.phase = Phase.BEFORE_COMMIT
+                return status
+        engine.progress.phase = Phase.BEFORE_STEP
         choosing = _commit(engine)
-    return FAULT if choosing == FAULT else REACHED
+    return FAULT if choosing == FAULT else Status.DONE.value
 
 
 @inlined
@@ -152,9 +155,9 @@ def _commit(engine: Engine) -> int:
                 own.node, own.situation = engine.graph.edges[edge], engine.hops[hop].situation
                 engine.case_hits[engine.hops[hop].case] += 1
                 continue
-            own.edge, own.option, walking = edge, item.option, True
+            own.edge, own.alternative, walking = edge, item.alternative, True
             if engine.needs_levels:
-                set_floor(engine, runner.thread, moments.TOP_LEVEL)
+                set_floor(engine, runner.thread, TOP_LEVEL)
             if node.register:
                 if evaluate_node(engine, runner.thread, own.node) == FAULT:
                     return FAULT
@@ -163,21 +166,34 @@ def _commit(engine: Engine) -> int:
                     engine.stack[0].bits + 1 + item.position
                 ]
         if walking:
-            choosing = call(engine.settle, engine)
+            choosing = engine.settle(engine)
     return choosing
 
 
 @inlined
-def _tell_learner(engine: Engine, moment: int) -> int:
-    engine.decision.moment = moment
-    if engine.options_shown < engine.numbering.options.count and ask(engine, Request.SHOW_OPTIONS, NOBODY, 0) == FAULT:
+def _tell_learner(engine: Engine, reached: int) -> int:
+    """Returns a `Status`, or FAULT."""
+    learner, decision, status = engine.learner, engine.decision, Status.DONE.value
+    decision.reached = reached
+    if (
+        engine.alternatives_shown < engine.numbering.alternatives.count
+        and ask(engine, Request.SHOW_ALTERNATIVES, NOBODY, 0) == FAULT
+    ):
         return FAULT
-    answer = call(engine.decide, engine.learner, engine.decision)
-    if answer < 0:
-        return ask(engine, Request.LEARNER_FAILED, NOBODY, answer)
-    engine.decision.first = False
+    acts = reached == Reached.CHOICE or (reached == Reached.TRUNCATED_AT_CHOICE and engine.acts_at_truncation)
+    if engine.learns and not engine.on_policy:
+        status = engine.learn(learner, decision)
+    if acts and status == Status.DONE:
+        status = engine.act(learner, decision)
+    if engine.learns and engine.on_policy and status == Status.DONE:
+        status = engine.learn(learner, decision)
+    if engine.records and reached == Reached.CHOICE and status == Status.DONE:
+        status = engine.record(learner, decision)
+    if status < 0:
+        return ask(engine, Request.LEARNER_FAILED, NOBODY, status)
+    decision.first = False
     _forget_rewards(engine)
-    return answer
+    return status
 
 
 @inlined
@@ -194,18 +210,18 @@ def _forget_rewards(engine: Engine) -> None:
 @inlined
 def _end_episode(engine: Engine, ending: int) -> bool:
     """Returns whether there was a fault."""
-    progress, moment = engine.progress, moments.ENDED
+    progress, reached = engine.progress, Reached.TERMINAL.value
     if ending == episodes.TRUNCATED and engine.bootstraps and not engine.decision.frozen:
-        moment = _look_past_the_end(engine)
-    if engine.fatal or _tell_learner(engine, moment) == FAULT:
+        reached = _look_past_the_end(engine)
+    if engine.fatal or _tell_learner(engine, reached) == FAULT:
         return True
-    progress.truncations += moment != moments.ENDED
+    progress.truncations += reached != Reached.TERMINAL
     reserve(engine, "log", engine.logged + 1)
     episode = engine.log[engine.logged]
     episode.steps, episode.reward, episode.ending = progress.episode_steps, progress.episode_reward, ending
     engine.logged += 1
     progress.episodes += 1
-    progress.phase = BETWEEN_EPISODES
+    progress.phase = Phase.BETWEEN_EPISODES
     return False
 
 
@@ -213,9 +229,9 @@ def _end_episode(engine: Engine, ending: int) -> bool:
 def _look_past_the_end(engine: Engine) -> int:
     """Runs the program on in silence, to see what a truncated episode would have been worth."""
     engine.looking, engine.trail_top = True, 0
-    choosing = call(engine.settle, engine)
-    has_choice = choosing > 0 and call(engine.offer, engine) != FAULT
+    choosing = engine.settle(engine)
+    has_choice = choosing > 0 and engine.offer(engine) != FAULT
     engine.looking = False
     if choosing == 0 and engine.graph.nodes[engine.threads[TOP].node].kind == g.END:
-        return moments.ENDED
-    return moments.LAST_CHOICE if has_choice else moments.STRANDED
+        return Reached.TERMINAL.value
+    return Reached.TRUNCATED_AT_CHOICE.value if has_choice else Reached.TRUNCATED_IN_ACTION.value

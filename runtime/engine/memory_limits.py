@@ -13,7 +13,7 @@ def require_memory(host: Host, policy: Policy) -> None:
     """Menus, and what a learner derives from them, are kept for good. Sensors can shape ever new ones."""
     engine = host.engine
     numbering = _arrays(engine.numbering)
-    cached = _arrays(engine, policy.state).items() - numbering.items() - _arrays(policy.memory).items()
+    cached = _arrays(engine).items() - numbering.items() - _arrays(engine.domain, policy.memory).items()
     if sum(size for _, size in cached) > limits.CACHE_BYTES:
         problem = f"the menus of alternatives have outgrown the cache's limit of {limits.CACHE_BYTES >> 20:,} MB"
         advice = "let fewer sensors decide what is offered, or let fewer threads choose together"

@@ -9,7 +9,7 @@ from runtime.decisions.decision import WHOLE_STATE
 from runtime.engine.lookahead import EXIT, NOTHING, add_item, visit
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.threads import descends
-from runtime.native import call, compiled, entry, inlined, reserve
+from runtime.native import compiled, entry, inlined, reserve
 from runtime.native.interner import begin, intern, push
 
 
@@ -39,7 +39,7 @@ def offer(engine: Engine) -> int:
 @inlined
 def _observe(engine: Engine) -> int:
     port, decision = engine.port, engine.decision
-    if call(engine.observe, engine.domain, port) < 0:
+    if engine.observe(engine.domain, port) < 0:
         return FAULT
     if len(port.key) == 1:
         decision.parts[WHOLE_STATE].key = port.key[0]
@@ -98,7 +98,7 @@ def _line_up(engine: Engine) -> None:
 def _menu(engine: Engine, thread: int, choosing: bool) -> int:
     own = engine.threads[thread]
     if not choosing:
-        own.situation = call(engine.locate, engine, thread, own.node)
+        own.situation = engine.locate(engine, thread, own.node)
         if own.situation == FAULT:
             return FAULT
     # Reals and earlier choices can steer the look-ahead too, and are no part of the situation.
@@ -126,7 +126,7 @@ def _list_menu(engine: Engine, thread: int) -> int:
     add_item(engine, NOBODY, NOBODY, 0, -1, False)
     looking, engine.looking, engine.trail_top = engine.looking, True, 0
     engine.first_listing = engine.listings
-    prospect = call(engine.expand, engine, thread, own.node, own.situation, root)
+    prospect = engine.expand(engine, thread, own.node, own.situation, root)
     engine.looking = looking
     end, engine.item_count = engine.item_count, root
     if prospect <= NOTHING:
@@ -136,7 +136,7 @@ def _list_menu(engine: Engine, thread: int) -> int:
     begin(numbers)
     for at in range(root, end):
         item = decision.items[at]
-        push(numbers, item.option << 32 | item.position << 10 | item.depth << 1 | item.exits)
+        push(numbers, item.alternative << 32 | item.position << 10 | item.depth << 1 | item.exits)
         push(numbers, item.view_number << 22 | item.floor << 10 | item.departures)
     menu = intern(numbers)
     if menu == fresh:

@@ -35,9 +35,9 @@ class Reader:
     def register(self, thread: int, register: int) -> Value:
         return self.codec.decode(*self.engine.registers.item(thread, register))
 
-    def alternative(self, option: int) -> tuple[Stack, Value]:
-        """What an option stands for: m at a choice, and the alternative's position or element."""
-        m, *words = self.engine.numbering.options.key(option)
+    def alternative(self, number: int) -> tuple[Stack, Value]:
+        """What an alternative's number stands for: m at a choice, and its position or element."""
+        m, *words = self.engine.numbering.alternatives.key(number)
         stack = self.states.stacks[m]
         return stack, words[0] if len(words) == 1 else self.codec.decode_flat(words)
 

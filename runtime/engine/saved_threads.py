@@ -37,7 +37,12 @@ def restore_threads(host: Host, saved: Mapping[str, Any], codes: Mapping[str, Co
     for thread, (stack, *kept) in enumerate(saved["threads"]):
         own = engine.threads[thread]
         own.parent, own.children, own.effector, own.alone = kept
-        own.in_use, own.node, own.edge, own.option = True, host.builder.node(from_json(stack, codes)), NOBODY, NOBODY
+        own.in_use, own.node, own.edge, own.alternative = (
+            True,
+            host.builder.node(from_json(stack, codes)),
+            NOBODY,
+            NOBODY,
+        )
         engine.order[thread] = thread
     host.fit_graph()
     for thread, register, value in saved["registers"]:

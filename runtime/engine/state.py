@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import IntEnum, auto
 
 from runtime.cache.cells import Cell, Heap
 from runtime.cache.graph import Graph
 from runtime.decisions.decision import Decision
 from runtime.domains.kernel import Port
-from runtime.native import Ints, Rows, Sheet, Struct, call, inlined
+from runtime.native import Ints, Rows, Sheet, Struct, inlined
 from runtime.native.interner import Interner
 
 FAULT = -1
 """What any function returns once Python holds an exception. `fatal` tells whether looking ahead may pass it by."""
 NOBODY = -1
 
-# Where `advance` goes on from.
-BETWEEN_EPISODES, BEFORE_STEP, BEFORE_COMMIT = range(3)
+
+class Phase(IntEnum):
+    """Where `advance` goes on from."""
+
+    BETWEEN_EPISODES = 0
+    BEFORE_STEP = 1
+    BEFORE_COMMIT = 2
 
 
 class Request(IntEnum):
@@ -27,7 +33,7 @@ class Request(IntEnum):
     TRACE_FAULT = auto()
     OUTPUT = auto()
     MEET = auto()
-    SHOW_OPTIONS = auto()
+    SHOW_ALTERNATIVES = auto()
     PASS_ACTION = auto()
     FORK_PROSPECT = auto()
     JOIN_PROSPECT = auto()
@@ -60,7 +66,7 @@ class Thread:
     culprit: int  # the loop to blame, once it has turned for too long
     situation: int  # at a choice
     reals: int  # a hash of the sensed reals, which the situation leaves out
-    option: int  # the alternative that it is following from that situation, or NOBODY
+    alternative: int  # the alternative that it is following from that situation, or NOBODY
 
 
 class Situation:
@@ -110,10 +116,10 @@ class Episode:
 class Numbering(Struct):
     """The numbers that learned values are kept under. With Python's tables of m and of symbols, they are saved."""
 
-    options: Interner  # m, and an alternative's position or value
+    alternatives: Interner  # m, and an alternative's position or value
     keys: Interner  # the values of a `given` line
     states: Interner  # the domain's key, if that has several words
-    discovered: Interner  # an option, and the m that it has been seen to lead to with no action
+    discovered: Interner  # an alternative, and the m that it has been seen to lead to with no action
 
 
 class Progress(Struct):
@@ -125,7 +131,7 @@ class Progress(Struct):
     episode_reward: float
 
 
-class Engine(Struct):
+class Engine(Struct, forward=True):
     graph: Graph
     heap: Heap
     port: Port
@@ -133,21 +139,24 @@ class Engine(Struct):
     numbering: Numbering
     progress: Progress
 
-    # Addresses. The engine's own larger functions are called so too, or numba would compile them once for each caller.
-    host: int
-    domain: int
-    reset: int
-    step: int
-    observe: int
-    sense: int
-    learner: int
-    decide: int
-    evaluate: int
-    walk: int
-    locate: int
-    expand: int
-    offer: int
-    settle: int
+    host: Callable[[int, int, int], int]
+    domain: Struct
+    reset: Callable[[Struct, Port], int]
+    step: Callable[[Struct, Port], int]
+    observe: Callable[[Struct, Port], int]
+    sense: Callable[[Struct, Port, int], int]
+    learner: Struct
+    learn: Callable[[Struct, Decision], int]
+    act: Callable[[Struct, Decision], int]
+    record: Callable[[Struct, Decision], int]
+
+    # Its own larger functions are called by address too, or numba would compile them once for each caller.
+    evaluate: Callable[[Engine, int, int], int]
+    walk: Callable[[Engine, int, int], int]
+    locate: Callable[[Engine, int, int], int]
+    expand: Callable[[Engine, int, int, int, int], int]
+    offer: Callable[[Engine], int]
+    settle: Callable[[Engine], int]
 
     max_steps: int
     untiled: bool
@@ -156,7 +165,11 @@ class Engine(Struct):
     fits_gamma: bool
     bootstraps: bool
     needs_levels: bool
-    options_shown: int  # to a learner that wants to meet them
+    learns: bool
+    records: bool
+    on_policy: bool
+    acts_at_truncation: bool
+    alternatives_shown: int  # to a learner that wants to meet them
     most_turns: int
     heap_limit: int
     fatal: bool
@@ -196,7 +209,7 @@ class Engine(Struct):
     neighbour_count: int
     state_reals: int  # how many of them are the domain's features
     memos: Rows[Memo]
-    stamps: Ints  # [option]: the listing that last had it
+    stamps: Ints  # [alternative]: the listing that last had it
     listings: int
     first_listing: int  # of the menu that is being listed
     decisions: int
@@ -205,7 +218,7 @@ class Engine(Struct):
     situation_numbers: Interner
     situations: Rows[Situation]
     menu_numbers: Interner
-    case_numbers: Interner  # a situation, an option, its edge, the next situation, and the outcomes between
+    case_numbers: Interner  # a situation, an alternative, its edge, the next situation, and the outcomes between
     case_hits: Ints
     uncounted_hits: int
     hop_numbers: Interner  # a situation and an edge
@@ -217,7 +230,7 @@ class Engine(Struct):
 
 @inlined
 def ask(engine: Engine, request: Request, thread: int, number: int) -> int:
-    return call(engine.host, request.value, thread, number)
+    return engine.host(request.value, thread, number)
 
 
 @inlined

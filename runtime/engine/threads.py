@@ -14,7 +14,7 @@ from runtime.engine.levels import set_floor
 from runtime.engine.operators import new_list, put
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.walk import leads_to_action
-from runtime.native import call, compiled, entry, inlined, reserve
+from runtime.native import compiled, entry, inlined, reserve
 from runtime.native.interner import MISSING, begin, find, intern, intern_pair, push
 
 TOP = 0
@@ -53,12 +53,12 @@ def settle(engine: Engine) -> int:
 @inlined
 def _run(engine: Engine, thread: int) -> int:
     own = engine.threads[thread]
-    edge, option, engine.outcome_count = own.edge, own.option, 0
-    own.edge = own.option = NOBODY
+    edge, alternative, engine.outcome_count = own.edge, own.alternative, 0
+    own.edge = own.alternative = NOBODY
     if leads_to_action(engine, edge):
         at, engine.floor = engine.graph.edges[edge], engine.graph.floors[edge]
     else:
-        at = call(engine.walk, engine, thread, edge)
+        at = engine.walk(engine, thread, edge)
         if at == FAULT:
             return FAULT
     if engine.needs_levels and engine.floor < TOP_LEVEL:
@@ -74,8 +74,8 @@ def _run(engine: Engine, thread: int) -> int:
         start, own.situation = own.situation, situation_at(engine, thread, at)
         if own.situation == FAULT:
             return FAULT
-        if option != NOBODY:
-            _note_rule(engine, start, option, edge, own.situation, is_hop)
+        if alternative != NOBODY:
+            _note_rule(engine, start, alternative, edge, own.situation, is_hop)
         return 0
     if node.values and _evaluate(engine, thread, at) == FAULT:
         return FAULT
@@ -104,18 +104,18 @@ def _evaluate(engine: Engine, thread: int, node: int) -> int:
 
 
 @compiled
-def _note_rule(engine: Engine, start: int, option: int, edge: int, end: int, is_hop: bool) -> None:
+def _note_rule(engine: Engine, start: int, alternative: int, edge: int, end: int, is_hop: bool) -> None:
     """Counts an internal transition that has really been made."""
     cases = engine.case_numbers
     begin(cases)
-    for word in (start, option, edge, end):
+    for word in (start, alternative, edge, end):
         push(cases, word)
     for at in range(min(engine.outcome_count, limits.RULE_CONDITIONS)):
         push(cases, engine.outcomes[at])
     case = find(cases)
     if case == MISSING:
         if not engine.decision.frozen:
-            intern_pair(engine.numbering.discovered, option, engine.situations[end].m)
+            intern_pair(engine.numbering.discovered, alternative, engine.situations[end].m)
         if cases.count >= limits.RULE_CASES or engine.outcome_count > limits.RULE_CONDITIONS:
             engine.uncounted_hits += 1
             return
@@ -150,7 +150,7 @@ def _spawn(engine: Engine, parent: int, edge: int, effectors: int) -> int:
     engine.thread_count += 1
     own = engine.threads[thread]
     own.in_use, own.parent, own.children, own.alone = True, parent, 0, effectors == 1
-    own.node, own.edge, own.option, own.turns = 0, edge, NOBODY, 0
+    own.node, own.edge, own.alternative, own.turns = 0, edge, NOBODY, 0
     put(engine.registers[thread, g.OWNED_REGISTER], LIST, new_list(engine.heap, effectors))
     return thread
 

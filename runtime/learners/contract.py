@@ -6,8 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from hamlang.checked import Checked
+from hamlang.errors import HamError
+from hamlang.machine.abstraction import reads_reals
+from hamlang.machine.lowering import lower
 from runtime.domains.contract import Environment
 
 if TYPE_CHECKING:
@@ -19,12 +24,31 @@ if TYPE_CHECKING:
     from runtime.native.random import Stream
 
 
+class Diverged(HamError):
+    """The learned values are no longer finite, so there is nothing worth saving."""
+
+
 class ShortCircuit(IntEnum):
     """Which internal transitions the engine follows when it lists a menu."""
 
     NEVER = 0
     ONCE_SEEN = 1
     ALWAYS = 2
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a learner is opened for."""
+
+    checked: Checked
+    environment: Environment
+    frozen: bool = False  # It will only act.
+
+    @cached_property
+    def tiled(self) -> bool:
+        """Whether any value can depend on a real."""
+        in_state, is_team = bool(self.environment.state_space.tilings), self.environment.effectors > 1
+        return bool(in_state or self.checked.tilings) and reads_reals(lower(self.checked), in_state, is_team)
 
 
 @dataclass(frozen=True)
@@ -37,6 +61,8 @@ class Needs:
     bootstraps: bool = True  # whether a truncated episode is worth what would have followed
     levels: bool = False  # whether it splits values along the call stack
     fits_gamma: bool = False  # whether gamma then falls by the share of all steps that truncated an episode
+    on_policy: bool = False  # whether it acts first, and then learns from its new picks
+    acts_at_truncation: bool = False  # whether it is to pick there too, as one that is on-policy must
 
 
 class Batches(ABC):
@@ -56,7 +82,7 @@ class Batches(ABC):
         """Does a short piece of it. The run may be saved after any piece, so progress belongs in the memory."""
 
     def report(self, name: Callable[[int], str]) -> list[dict[str, Any]] | None:
-        """The errors of its model, if it has one, as rows that JSON can hold. `name` spells an option."""
+        """The errors of its model, if it has one, as rows that JSON can hold. `name` spells an alternative."""
         return None
 
 
@@ -71,29 +97,52 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Policy:
-    """A running learner."""
+    """A running learner. At a choice the engine calls `learn`, `act` and `record`; in frozen play only `act`.
+
+    Each is an `@entry` or plain Python, takes `(state, decision)`, and returns a `Status`.
+    """
 
     state: Struct
-    decide: Callable[[Any, Decision], int]
-    """An `@entry` or plain Python, on `(state, decision)`. It learns from what has happened, and picks."""
+    act: Callable[[Any, Decision], int]
+    """Sets each runner's pick."""
+    learn: Callable[[Any, Decision], int] | None = None
+    """Learns from what has happened since the last decision. It is also called when an episode ends."""
+    record: Callable[[Any, Decision], int] | None = None
+    """Notes the picks, whose outcome `learn` will be told."""
     memory: Struct | None = None
-    """The part of `state` that is saved with a run. It may refer to options, keys and m, but not to menus."""
+    """What it has learned, which is saved with the run. It may refer to alternatives, keys and m, but not to menus."""
+    pending: Struct | None = None
+    """What it needs only until the episode ends, such as traces. This goes into the checkpoint."""
     batches: Batches | None = None
     estimates: Callable[[Any, Decision, int], list[Estimate]] | None = None
-    """For `explain` and `watch`: `(state, decision, runner)`, just after a frozen `decide`, gives one for each leaf."""
-    meet_option: Callable[[Stack, Value], None] | None = None
-    """Is shown each option in the order of their numbers, as m and the alternative, before a menu has it."""
+    """For `explain` and `watch`: `(state, decision, runner)`, just after a frozen `act`, gives one for each leaf."""
+    meet_alternative: Callable[[Stack, Value], None] | None = None
+    """Is shown each alternative in the order of their numbers, with its m, before a menu has it."""
     freeze: Callable[[], None] | None = None
-    """Is called before frozen play, once a copy of the saved memory is in place."""
+    """Is called before frozen play, once the saved memory is in place."""
+    notes: Callable[[], list[str]] = list
+    """Anything that the user should hear about at the end of a run."""
 
 
 class Learner(ABC):
     """A learner. Like a domain's, its options are its constructor's parameters, and it raises `OptionError`."""
+
+    learning_only: ClassVar[frozenset[str]] = frozenset()
+    """The options that frozen play never reads."""
+
+    @property
+    def free_in_play(self) -> frozenset[str]:
+        """The options that frozen play reads, but that may be changed for it once this learner has trained."""
+        return frozenset()
+
+    def settled(self, problem: Problem) -> Self:
+        """With a value for each option that it leaves open until it sees the problem. A run records these."""
+        return self
 
     @property
     @abstractmethod
     def needs(self) -> Needs: ...
 
     @abstractmethod
-    def open(self, environment: Environment) -> Policy:
+    def open(self, problem: Problem) -> Policy:
         """A policy that has learned nothing yet."""

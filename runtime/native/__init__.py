@@ -1,7 +1,7 @@
 """How the project uses numba: structs that both sides share, functions that compile, and the cache for them."""
 
 from runtime.native.arrays import Array, IntMatrix, Ints, RealMatrix, Reals, Rows, Sheet
-from runtime.native.compiler import Entry, call, compiled, entry, exported, inlined
+from runtime.native.compiler import Entry, compiled, entry, exported, inlined
 from runtime.native.structs import Struct, reserve
 
 __all__ = [
@@ -14,7 +14,6 @@ __all__ = [
     "Rows",
     "Sheet",
     "Struct",
-    "call",
     "compiled",
     "entry",
     "exported",

@@ -9,14 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from runtime.native import Struct
-
-S = TypeVar("S", bound=Struct)
+S = TypeVar("S")
 
 LARGEST = 2**62
 """The end of the range of a count that no array bounds."""
@@ -35,21 +33,29 @@ def blaming(name: str) -> Iterator[None]:
         raise Unsound(name) from error
 
 
+class Audited(Protocol):
+    """A `Struct`."""
+
+    def audit(self, audit: Audit) -> None: ...
+    def data_fields(self) -> list[str]: ...
+    def inner_structs(self) -> Mapping[str, Audited]: ...
+
+
 @dataclass(frozen=True)
 class Audit:
     """The checks that one struct can ask for. A name is a field, or `field.column` in an array of records."""
 
-    struct: Struct
+    struct: Audited
     path: str
     new: Mapping[str, NDArray[Any]]  # all saved fields by path, as they were before anything was restored
-    part: Struct  # the domain's state or the learner's memory that holds the struct
+    part: Audited  # the domain's or the learner's state, which holds the struct
     effectors: int
-    options: int  # how many have a number
+    alternatives: int  # how many have a number
     in_episode: bool
 
     def run(self) -> None:
         """Inner structs come first, and fields in their order, so each can rely on those before it."""
-        for name, inner in _inner(self.struct):
+        for name, inner in self.struct.inner_structs().items():
             replace(self, struct=inner, path=f"{self.path}.{name}").run()
         with blaming(self.path):
             self.struct.audit(self)
@@ -79,18 +85,14 @@ class Audit:
 
     def same_lengths(self, *names: str) -> None:
         """For arrays that never grow; with no names, all of the struct's."""
-        for name in names or [name for name in self.struct._fields if f"{self.path}.{name}" in self.new]:
+        for name in names or [name for name in self.struct.data_fields() if f"{self.path}.{name}" in self.new]:
             self.require(name, self._read(name).shape == self.new[f"{self.path}.{name}"].shape)
 
     def beside(self, kind: type[S]) -> S:
-        """The struct of this kind in the same part, such as the table that some traces point into."""
-        return next(inner for _, inner in _inner(self.part) if isinstance(inner, kind))
+        """The struct of this kind in the same part, such as the Q-function that some traces point into."""
+        return next(inner for inner in self.part.inner_structs().values() if isinstance(inner, kind))
 
     def _read(self, name: str) -> NDArray[Any]:
         field, _, column = name.partition(".")
         values = np.asarray(getattr(self.struct, field))
         return values[column] if column else values
-
-
-def _inner(struct: Struct) -> list[tuple[str, Struct]]:
-    return [(name, inner) for name in struct._fields if isinstance(inner := getattr(struct, name), Struct)]

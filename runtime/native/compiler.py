@@ -1,4 +1,4 @@
-"""The decorators that mark compiled code, and calls through a function's address."""
+"""The decorators that mark compiled code."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from functools import cache, cached_property, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 import numba
-from llvmlite import ir
-from numba import extending, types
+from numba import extending
 
 from runtime.native.code_cache import cached_for
+from runtime.native.functions import NUMBA_TYPES, FunctionSignature
 from runtime.native.structs import Struct, numba_type
 
 P = ParamSpec("P")
@@ -19,6 +19,7 @@ R = TypeVar("R")
 
 # Without Python's check for a zero divisor, division is one instruction. Callers test where it matters.
 _OPTIONS = {"error_model": "numpy"}
+_C_TYPES: dict[type | None, Any] = {float: ctypes.c_double, None: None}
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
@@ -45,19 +46,24 @@ def exported(function: Callable[P, R]) -> Callable[P, R]:
     return update_wrapper(lambda *arguments: machine_code()(*arguments), function)  # type: ignore[return-value]
 
 
-class Entry(Generic[P]):
-    """A function that the engine reaches by its address, so that neither is compiled into the other.
+class Entry(Generic[P, R]):
+    """A function that is called by address, through a struct's field, and so is not compiled into its callers.
 
-    It takes structs and integers, returns an integer, and cannot raise.
+    It takes structs and numbers, returns a number or None, and cannot raise.
     """
 
-    def __init__(self, function: Callable[P, int]) -> None:
+    def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
+
+    @cached_property
+    def signature(self) -> FunctionSignature:
+        return FunctionSignature.of_function(self.function)
 
     @cached_property
     def _machine_code(self) -> Any:
         with cached_for(self.function):
-            return numba.cfunc(types.int64(*_argument_types(self.function)), cache=True, **_OPTIONS)(self.function)
+            result = NUMBA_TYPES[self.signature.result]
+            return numba.cfunc(result(*_argument_types(self.function)), cache=True, **_OPTIONS)(self.function)
 
     @cached_property
     def address(self) -> int:
@@ -66,9 +72,10 @@ class Entry(Generic[P]):
 
     @cached_property
     def _foreign(self) -> Any:
-        return ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * self.function.__code__.co_argcount)(self.address)
+        kinds = (self.signature.result, *self.signature.parameters)
+        return ctypes.PYFUNCTYPE(*[_C_TYPES.get(kind, ctypes.c_int64) for kind in kinds])(self.address)
 
-    def __call__(self, *arguments: P.args, **_: P.kwargs) -> int:
+    def __call__(self, *arguments: P.args, **_: P.kwargs) -> R:
         return self._foreign(
             *[argument.address if isinstance(argument, Struct) else argument for argument in arguments]
         )
@@ -80,16 +87,3 @@ entry = Entry
 def _argument_types(function: Callable[..., Any]) -> tuple[Any, ...]:
     hints = get_type_hints(function, include_extras=True)
     return tuple(numba_type(hint) for name, hint in hints.items() if name != "return")
-
-
-def _call(typing_context: Any, address: Any, *arguments: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = [builder.extract_value(values[1], index) for index in range(len(arguments))]
-        function_type = ir.FunctionType(ir.IntType(64), [operand.type for operand in operands])
-        return builder.call(builder.inttoptr(values[0], function_type.as_pointer()), operands)
-
-    return types.int64(types.int64, types.StarArgTuple.from_types([types.unliteral(a) for a in arguments])), generate
-
-
-call: Callable[..., int] = extending.intrinsic(_call)
-"""`call(address, *arguments)`, in compiled code: runs an `Entry`, or a Python callback, on structs and integers."""

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from runtime.native.arrays import Ints, Rows, dtype_of
-from runtime.native.compiler import compiled, inlined
+from runtime.native.audit import Audit
+from runtime.native.compiler import compiled, entry, inlined
 from runtime.native.structs import Struct, reserve
-
-if TYPE_CHECKING:
-    from runtime.native.audit import Audit
+from runtime.native.tables import starts_of
 
 MISSING = -1
 _MOST_RECENT = 1 << 14
@@ -26,7 +24,7 @@ class Recent:
     following: int  # its number plus one, or zero
 
 
-class Interner(Struct):
+class Interner(Struct, forward=True):
     """Spell a key with `begin` and `push`, then `find` or `intern` it. It is new if its number is the old `count`."""
 
     count: int
@@ -49,6 +47,22 @@ class Interner(Struct):
     def first_words(self) -> Ints:
         return self.words[self.starts[: self.count]]
 
+    def split(self, leading: int = 1) -> tuple[Ints, Ints, Ints]:
+        """The `leading` words of each key, as [word, key]; how many follow those in each; and all that follow."""
+        starts = self.starts[: self.count + 1]
+        first = starts[:-1] + np.arange(leading)[:, None]
+        return self.words[first], np.diff(starts) - leading, np.delete(self.words[: starts[-1]], first.ravel())
+
+    def join(self, leading: Sequence[Ints], sizes: Ints, following: Ints) -> None:
+        """Undoes `split`, in a table that is still empty."""
+        self.count, self.starts = len(sizes), starts_of(sizes + len(leading))
+        self.words, follows = np.zeros(self.starts[-1], np.int64), np.ones(self.starts[-1], bool)
+        for at, words in enumerate(leading):
+            self.words[self.starts[:-1] + at], follows[self.starts[:-1] + at] = words, False
+        self.words[follows] = following
+        self.slots = np.zeros(max(16, 1 << (2 * self.count).bit_length()), np.int64)
+        _place_all(self)
+
     def audit(self, audit: Audit) -> None:
         count = int(audit.within("count", min(len(self.starts), len(self.slots) // 2 + 1)))
         audit.count("end", "words")
@@ -66,7 +80,7 @@ def begin(table: Interner) -> None:
 def push(table: Interner, word: int) -> None:
     end = table.end
     reserve(table, "words", end + 1)
-    table.words[np.uint64(end)] = word
+    table.words[end] = word
     table.end = end + 1
 
 
@@ -79,18 +93,18 @@ def mixed(digest: int, word: int) -> int:
 
 @compiled
 def _slot(table: Interner, start: int, end: int) -> int:
-    """Where the key `words[start:end]` is, or would go. Unsigned indices spare numba its test for negative ones."""
+    """Where the key `words[start:end]` is, or would go."""
     words, starts, slots = table.words, table.starts, table.slots
     digest = 0
     for at in range(start, end):
-        digest = mixed(digest, words[np.uint64(at)])
+        digest = mixed(digest, words[at])
     mask = len(slots) - 1
     slot = digest & mask
-    while slots[np.uint64(slot)]:
-        following = slots[np.uint64(slot)]
-        other, at = starts[np.uint64(following - 1)], start
-        if starts[np.uint64(following)] - other == end - start:
-            while at < end and words[np.uint64(at)] == words[np.uint64(other + at - start)]:
+    while slots[slot]:
+        following = slots[slot]
+        other, at = starts[following - 1], start
+        if starts[following] - other == end - start:
+            while at < end and words[at] == words[other + at - start]:
                 at += 1
             if at == end:
                 break
@@ -115,15 +129,11 @@ def find_pair(table: Interner, first: int, second: int) -> int:
     mask = len(table.slots) - 1
     slot = mixed(mixed(0, first), second) & mask
     while True:
-        number = table.slots[np.uint64(slot)] - 1
+        number = table.slots[slot] - 1
         if number == MISSING:
             return MISSING
-        at = table.starts[np.uint64(number)]
-        if (
-            table.starts[np.uint64(number + 1)] == at + 2
-            and table.words[np.uint64(at)] == first
-            and table.words[np.uint64(at + 1)] == second
-        ):
+        at = table.starts[number]
+        if table.starts[number + 1] == at + 2 and table.words[at] == first and table.words[at + 1] == second:
             return number
         slot = (slot + 1) & mask
 
@@ -173,9 +183,19 @@ def _add(table: Interner) -> int:
         reserve(table, "slots", 2 * len(table.slots))
         _empty_slots(table)
         first_unplaced = 0
-    for each in range(first_unplaced, table.count):
-        table.slots[_slot(table, table.starts[each], table.starts[each + 1])] = each + 1
+    _place(table, first_unplaced)
     return number
+
+
+@inlined
+def _place(table: Interner, first: int) -> None:
+    for each in range(first, table.count):
+        table.slots[_slot(table, table.starts[each], table.starts[each + 1])] = each + 1
+
+
+@entry
+def _place_all(table: Interner) -> None:
+    _place(table, 0)
 
 
 @inlined

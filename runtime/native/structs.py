@@ -14,7 +14,7 @@ import os
 import sys
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, get_origin, get_type_hints
+from typing import Any, ClassVar, Self, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -24,9 +24,8 @@ from numba.core.typing.templates import AttributeTemplate
 from numpy.typing import NDArray
 
 from runtime.native.arrays import Array, array_of
-
-if TYPE_CHECKING:
-    from runtime.native.audit import Audit
+from runtime.native.audit import Audit
+from runtime.native.functions import FunctionSignature, FunctionType, qualified
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _WORD = ir.IntType(64)
@@ -35,18 +34,18 @@ _GROW_WORD = 0  # Every struct starts with the address of `_grow`, since cached 
 
 
 class StructType(types.Type):  # type: ignore[misc]
-    """A struct as numba sees it: the word and the type of each field."""
+    """A struct as numba sees it: the word and the type of each field, and the classes that it can stand in for."""
 
-    def __init__(self, name: str, fields: Mapping[str, tuple[int, Any]]) -> None:
-        self.fields = dict(fields)
-        super().__init__(name)
+    def __init__(self, lineage: tuple[str, ...], fields: Mapping[str, tuple[int, Any]]) -> None:
+        self.lineage, self.fields = lineage, dict(fields)
+        super().__init__(lineage[0])
 
 
-class RecordArray(types.Array):  # type: ignore[misc]
-    """In compiled code, an index of `Rows` never counts from the end. Testing for that is slow."""
+class ForwardArray(types.Array):  # type: ignore[misc]
+    """Its index never counts from the end. Testing for that is slow."""
 
     def __init__(self, dtype: Any, ndim: int) -> None:
-        super().__init__(dtype, ndim, "C", name=f"records({dtype}, {ndim}d)")
+        super().__init__(dtype, ndim, "C", name=f"forward({dtype}, {ndim}d)")
 
 
 class _Scalar:
@@ -68,7 +67,8 @@ class _Reference:
 
     def __set__(self, struct: Struct, value: Any) -> None:
         if self.array:
-            value = np.require(value, self.array.dtype, ["C", "A", "W"])
+            value = np.asarray(value, self.array.dtype, order="C")
+            value = value if value.flags.behaved else value.copy()
             if value.ndim != self.array.ndim:
                 raise ValueError(f"'{self.name}' takes an array of {self.array.ndim} dimensions, not {value.ndim}")
             value = value.view(np.recarray) if value.dtype.names else value
@@ -77,29 +77,54 @@ class _Reference:
         vars(struct)[self.name] = value
 
 
-class Struct:
-    """Subclass this and annotate the fields: `int`, `float`, `bool`, an array, or another struct.
+class _Function:
+    """An `Entry`, or a `ctypes` callback, whose arguments cannot be checked."""
 
-    Scalars start at zero and arrays empty; a struct field must be given. Compiled code can assign scalars and the
-    elements of arrays. Attributes with no annotation are Python's alone. A subclass starts with its parent's fields,
-    so it can stand in for the parent behind a pointer.
+    def __init__(self, name: str, word: int, signature: FunctionSignature) -> None:
+        self.name, self.word, self.signature = name, word, signature
+
+    def __set__(self, struct: Struct, function: Any) -> None:
+        if hasattr(function, "signature"):
+            if not self.signature.admits(function.signature):
+                raise TypeError(f"'{self.name}' takes a function {self.signature}, not {function.signature}")
+            struct._words[self.word] = function.address
+        else:
+            struct._words[self.word] = ctypes.cast(function, ctypes.c_void_p).value
+        vars(struct)[self.name] = function
+
+
+class Struct:
+    """Subclass this and annotate the fields: `int`, `float`, `bool`, an array, another struct, or a `Callable`.
+
+    Scalars start at zero and arrays empty; a struct field must be given, and a function before it is called. Compiled
+    code can assign scalars and the elements of arrays. Attributes with no annotation are Python's alone. A subclass
+    starts with its parent's fields, so it can stand in for the parent behind a pointer.
     """
 
-    _numba_type_: ClassVar[StructType] = StructType("Struct", {})
-    _fields: ClassVar[dict[str, _Scalar | _Reference]] = {}
+    _numba_type_: ClassVar[StructType] = StructType((f"{__name__}.Struct",), {})
+    _fields: ClassVar[dict[str, _Scalar | _Reference | _Function]] = {}
+    _data_fields: ClassVar[list[str]] = []
     _size: ClassVar[int] = 1
+    _forward: ClassVar[bool] = False
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, forward: bool = False) -> None:
+        """With `forward`, compiled code never indexes any of its arrays from the end, as it never does `Rows`."""
+        cls._forward |= forward
         cls._fields, typed = dict(cls._fields), dict(cls._numba_type_.fields)
-        for name, hint in get_type_hints(cls, include_extras=True).items():
+        # A function field may take the very class that is being defined, which its module does not hold yet.
+        for name, hint in get_type_hints(cls, localns={cls.__name__: cls}, include_extras=True).items():
             if name in typed or get_origin(hint) is ClassVar:
                 continue
             array = array_of(hint)
-            cls._fields[name] = _Scalar(cls._size, hint) if hint in _SCALARS else _Reference(name, cls._size, array)
-            typed[name] = cls._size, numba_type(hint)
+            if get_origin(hint) is Callable:
+                cls._fields[name] = _Function(name, cls._size, FunctionSignature.of_field(hint))
+            else:
+                cls._fields[name] = _Scalar(cls._size, hint) if hint in _SCALARS else _Reference(name, cls._size, array)
+            typed[name] = cls._size, numba_type(hint, cls._forward)
             setattr(cls, name, cls._fields[name])
             cls._size += 1 + (array.ndim if array else 0)
-        cls._numba_type_ = StructType(f"{cls.__module__}.{cls.__qualname__}", typed)
+        cls._data_fields = [name for name, field in cls._fields.items() if not isinstance(field, _Function)]
+        cls._numba_type_ = StructType((qualified(cls), *cls._numba_type_.lineage), typed)
 
     def __init__(self, **fields: Any) -> None:
         self._allocate()
@@ -124,7 +149,7 @@ class Struct:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy gets words of its own, and assigning its fields puts its own addresses in them."""
         state = {name: value for name, value in vars(self).items() if name not in ("address", "_words", "_reals")}
-        for name in self._fields:
+        for name in self.data_fields():
             state[name] = value = getattr(self, name)
             if type(value) is int and value in _LIVING:
                 raise TypeError(f"{type(self).__name__} cannot be copied: its '{name}' is the address of a struct")
@@ -158,8 +183,14 @@ class Struct:
     def audit(self, audit: Audit) -> None:
         """Checks what was restored from a file. Override it if compiled code indexes, or loops, with a saved field."""
 
+    def data_fields(self) -> list[str]:
+        return self._data_fields
+
+    def inner_structs(self) -> dict[str, Struct]:
+        return {name: inner for name in self.data_fields() if isinstance(inner := getattr(self, name), Struct)}
+
     def _leaves(self, prefix: str = "") -> Iterator[tuple[str, Struct, str]]:
-        for name in self._fields:
+        for name in self.data_fields():
             if isinstance(value := getattr(self, name), Struct):
                 yield from value._leaves(f"{prefix}{name}.")
             else:
@@ -172,15 +203,17 @@ def _blank(kind: type[Struct]) -> Struct:
     return struct
 
 
-def numba_type(hint: Any) -> Any:
+def numba_type(hint: Any, forward: bool = False) -> Any:
     """The numba type of an annotation that a field may have."""
     if array := array_of(hint):
         element = numba.from_dtype(np.dtype(array.dtype))
         return (
-            RecordArray(element, array.ndim)
-            if isinstance(element, types.Record)
+            ForwardArray(element, array.ndim)
+            if forward or isinstance(element, types.Record)
             else types.Array(element, array.ndim, "C")
         )
+    if get_origin(hint) is Callable:
+        return FunctionType(FunctionSignature.of_field(hint))
     return _SCALARS.get(hint) or hint._numba_type_
 
 
@@ -201,21 +234,23 @@ def _grow(address: int, word: int, length: int) -> None:
 _GROW_ADDRESS = ctypes.cast(_grow, ctypes.c_void_p).value or 0
 
 extending.register_model(StructType)(extending.models.OpaqueModel)
-extending.register_model(RecordArray)(extending.models.ArrayModel)
+extending.register_model(ForwardArray)(extending.models.ArrayModel)
 
 
 def _unsigned(function: Any) -> Any:
     def lowered(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, index, *value = signature.args
-        position = context.cast(builder, arguments[1], index, types.intp)
-        plain = signature.return_type(array.copy(), types.uintp, *value)
+        unsigned = types.uintp if isinstance(index, types.Integer) else types.UniTuple(types.uintp, len(index))
+        position = context.cast(builder, arguments[1], index, unsigned)
+        plain = signature.return_type(array.copy(), unsigned, *value)
         return context.get_function(function, plain)(builder, [arguments[0], position, *arguments[2:]])
 
     return lowered
 
 
-extending.lower_builtin(operator.getitem, RecordArray, types.Integer)(_unsigned(operator.getitem))
-extending.lower_builtin(operator.setitem, RecordArray, types.Integer, types.Any)(_unsigned(operator.setitem))
+for _index in (types.Integer, types.UniTuple):
+    extending.lower_builtin(operator.getitem, ForwardArray, _index)(_unsigned(operator.getitem))
+    extending.lower_builtin(operator.setitem, ForwardArray, _index, types.Any)(_unsigned(operator.setitem))
 
 
 def _slot(builder: Any, struct: Any, word: int, kind: Any = _WORD) -> Any:

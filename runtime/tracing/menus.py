@@ -14,7 +14,7 @@ from hamlang.machine.instructions import Choose
 from hamlang.machine.interpreter import Event, alternatives
 from hamlang.machine.stacks import Stack, suspended
 from runtime.cache.machine_states import describe
-from runtime.cache.rule_book import Transition, line_of, rules_of, spell_alternative
+from runtime.cache.rule_book import InternalTransition, line_of, rules_of, spell_alternative
 from runtime.cache.rules import Condition
 from runtime.engine.evaluator import evaluate
 from runtime.engine.host import Host
@@ -81,7 +81,7 @@ class MenuReader:
     ) -> Alternative:
         leaves = self.leaves[at]
         choice = self.host.builder.events[self.host.situations[situation][0]]
-        text = spell_alternative(choice, self.host.alternative(self.items[at].option)[1])
+        text = spell_alternative(choice, self.host.alternative(self.items[at].alternative)[1])
         best = max((self.estimates[leaf] for leaf in leaves), key=lambda each: each.value) if self.estimates else None
         value = best.value if best and math.isfinite(best.value) else None
         known = text, self.pick in leaves, value, self._visits(at)
@@ -106,10 +106,10 @@ class MenuReader:
         engine.outcome_count = engine.trail_top = engine.threads[thread].turns = 0
         stop = walk(engine, thread, edge)
         outcomes, end = engine.outcomes[: engine.outcome_count].tolist(), locate(engine, thread, stop)
-        key = situation, int(item.option), edge, end, *outcomes
+        key = situation, int(item.alternative), edge, end, *outcomes
         if key not in self.rules and len(outcomes) < len(engine.outcomes):  # The engine keeps no longer list of tests.
-            alternative = self.host.alternative(item.option)[1]
-            transition = Transition(start, stack, alternative, edge, outcomes, self.host.situations[end][1], 1)
+            alternative = self.host.alternative(item.alternative)[1]
+            transition = InternalTransition(start, stack, alternative, edge, outcomes, self.host.situations[end][1], 1)
             self.rules[key] = rules_of(self.host.builder, [transition], ())[0].cases[0].when
         then = self._choice(at, end, event, read)
         vars(engine)["registers"][thread, : len(registers)] = registers

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from random import Random
 from typing import Any, cast
 
 from hamlang.machine.instructions import Act
@@ -13,19 +12,28 @@ from hamlang.values import Value
 from runtime.cache import graph as g
 from runtime.cache.machine_states import describe
 from runtime.cache.rule_book import line_of
-from runtime.decisions.decision import CHOOSE, DONE, Decision
+from runtime.decisions.decision import Decision, Status
 from runtime.domains.drawing import Shape
 from runtime.engine.evaluator import evaluate
 from runtime.episodes import ENDINGS
+from runtime.learners.exploration import pick_untrained
+from runtime.native import entry
+from runtime.native.random import Stream
 from runtime.session import Session
 from runtime.tracing.menus import KnownRules, MenuReader
 from runtime.tracing.narrating import Narration
 from runtime.tracing.readings import Viewpoint, readings, rounded, spell_call
 from runtime.tracing.trace import Step, Thread, Trace
-from runtime.tracing.untrained import pick_untrained
 
 Draw = Callable[[Any, Sequence[Shape]], Any]
 """From the kernel's state, and the shapes that mark the actions, to a picture."""
+
+
+@entry
+def _act_untrained(random: Stream, decision: Decision) -> int:
+    """The learner `random` cannot stand in here: a trained session's menus join several choices into one."""
+    pick_untrained(decision, random, True)
+    return Status.DONE
 
 
 class Recorder:
@@ -35,7 +43,7 @@ class Recorder:
     episodes before it, so it starts in the same state, whatever the domain carries over from those.
     """
 
-    def __init__(self, session: Session, draw: Draw | None, untrained: Random | None = None) -> None:
+    def __init__(self, session: Session, draw: Draw | None, untrained: Stream | None = None) -> None:
         self.session, self.host, self.engine = session, session.host, session.engine
         self.draw, self.untrained, self.narration = draw, untrained, Narration(session)
         self._decisions: list[tuple[Thread, ...]] = []
@@ -47,7 +55,7 @@ class Recorder:
         """`episode` counts from 1. Those before it are played unseen."""
         session, steps = self.session, list[Step]()
         session.run(episode - 1, None)
-        self.engine.decide = self.host.callbacks.address(self._decide, session.policy.state, self.engine.decision)
+        self.engine.act = self.host.callbacks.wrap(self._act, session.policy.state, self.engine.decision)
         session.run(episode, session.steps)
         while session.episodes < episode and len(steps) < most_steps:
             steps.append(self._step(episode))
@@ -75,12 +83,13 @@ class Recorder:
         picture = self.draw(self.session.driver.kernel.state, marks) if self.draw else None
         return Step(readings(self.session, None), picture, decisions)
 
-    def _decide(self, state: Any, decision: Decision) -> int:
-        untrained = self.untrained
-        answer = pick_untrained(untrained, decision) if untrained else self.session.policy.decide(state, decision)
-        if answer == DONE and decision.moment == CHOOSE:
+    def _act(self, state: Any, decision: Decision) -> int:
+        status = (
+            _act_untrained(self.untrained, decision) if self.untrained else self.session.policy.act(state, decision)
+        )
+        if status == Status.DONE:
             self._decisions.append(tuple(self._runner(state, decision, at) for at in range(decision.runner_count)))
-        return answer
+        return status
 
     def _runner(self, state: Any, decision: Decision, index: int) -> Thread:
         runner, estimates = decision.runners[index], self.session.policy.estimates

@@ -1,242 +1,196 @@
-"""Learned values. A table is the case of no tiles.
-
-Alternatives that are weighed together are the *columns* of a *block*. A block has a *slab* for each key that it has
-been learned in, and the slab has *pages* of tile weights wherever it has been touched. Every row holds all the
-block's columns, so one look-up values a whole choice.
-
-32 evenly offset tilings of one real are a window that slides over cells a 32nd of a tile wide. Their pages hold each
-cell's *sum* over the window: reading takes one row instead of 32, and an update spreads over 63.
-"""
+"""A Q-function with a value for each entry. A block has a *row* of entries for each discrete state that it has met."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime import limits
-from runtime.decisions.decision import Decision
-from runtime.native import Array, Ints, Reals, Rows, Struct, compiled, inlined, reserve
-from runtime.native.interner import (
-    MISSING,
-    Interner,
-    begin,
-    find,
-    find_pair,
-    intern,
-    intern_pair,
-    mixed,
-    push,
-    recall_pair,
-)
-
-if TYPE_CHECKING:
-    from runtime.native.audit import Audit
-
-WINDOW = 32
-_NARROW = 48
-"""A window's page keeps each column's cells together, for quick updates, if its block has no more columns than this."""
+from runtime.decisions.decision import WHOLE_STATE, Decision
+from runtime.native import Array, Ints, Reals, compiled, entry, inlined, reserve
+from runtime.native.interner import MISSING, Interner, begin, find, intern, push, recall_pair
+from runtime.native.tables import SavedTables, Tables, owners, places, starts_of, table_of
+from runtime.values.contract import EligibilityTrace, QFunction, Replacing, Traces
+from runtime.values.heads import Heads
+from runtime.values.queries import Group, Queries, Query, cell_of, look
 
 _MOST_VISITS = 2**31 - 1
+_ENTRY_BYTES, WORD_BYTES = 12, 24
 
-Singles = Annotated[NDArray[np.float32], Array(np.float32)]
 
+class Table(QFunction):
+    """Beyond the contract it has `locate`, `count_visit`, `value_at` and `assign`, for methods that need a table."""
 
-class Table(Struct):
-    widths: Ints  # [block]
-    blocks: int
-    slabs: Interner  # a block and its keys
-    slab_rows: Ints  # [slab]: where its row starts in `values` and `visits`
-    values: Reals  # less the initial value. With tiles, a constant that only a default sets.
-    visits: Annotated[NDArray[np.int32], Array(np.int32)]
-    values_end: int
-    pages: Interner  # a slab, a term, and a tile
-    page_starts: Ints
-    weights: Singles
-    weights_end: int
+    row_numbers: Interner  # a block, and the key of each part that it sees
+    row_starts: Ints  # [row number]: its first entry, by which a row is known
+    state_places: Ints  # [row number]: which of its keys is the domain's own state, or -1
+    values: Reals  # [entry]
+    counts: Annotated[NDArray[np.int32], Array(np.int32)]
 
-    def __init__(self) -> None:
-        super().__init__(slabs=Interner(), pages=Interner())
-
-    def audit(self, audit: Audit) -> None:
-        audit.finite("values", "weights")
-        audit.count("blocks", "widths")
-        audit.count("values_end", "values", "visits")
-        audit.count("weights_end", "weights")
-        widths = audit.within("widths", limits.JOINT_ALTERNATIVES + 1)[self.slabs.first_words()]
-        rows = np.append(self.slab_rows[: self.slabs.count], self.values_end)
-        audit.require("slab_rows", rows[0] == 0 and widths.all() and np.array_equal(np.diff(rows), widths))
-        widths = widths[self.pages.first_words() >> 20]
-        sizes = np.diff(
-            np.append(audit.within("page_starts", self.weights_end, rows=slice(len(widths))), self.weights_end)
+    def __init__(self, agents: int, replacing: Replacing, **fields: Any) -> None:
+        own = {"evaluate": _evaluate, "trace": _trace, "predict": _predict, "update": _update, "traces": Traces(agents)}
+        super().__init__(
+            heads=Heads(), row_numbers=Interner(), replacing=replacing, visits=_visits, visit=_visit, **own | fields
         )
-        audit.require("page_starts", len(sizes) == len(widths) and (sizes == widths) | (sizes == WINDOW * widths))
+
+    def export(self) -> Tables:
+        (blocks,), sizes, keys = self.row_numbers.split()
+        row = owners(sizes)
+        return self.heads.export() | {
+            "rows": table_of(block=blocks, first_entry=self.row_starts[: len(blocks)]),
+            "row_keys": table_of(row=row, key=keys, is_state=places(sizes) == self.state_places[row]),
+            "values": self.values[: self.entry_count],
+            "visits": self.counts[: self.entry_count],
+        }
+
+    def load(self, saved: SavedTables) -> None:
+        self.heads.load(saved)
+        blocks = saved.integers("rows:block", self.heads.block_count)
+        sizes = saved.sizes("row_keys:row", len(blocks))
+        self.row_numbers.join([blocks], sizes, saved.integers("row_keys:key"))
+        self.state_places, is_state = np.full(len(blocks), -1), saved.integers("row_keys:is_state") > 0
+        self.state_places[owners(sizes)[is_state]] = places(sizes)[is_state]
+        self.row_starts = starts_of(self.heads.widths[blocks])
+        saved.require("rows:first_entry", saved.integers("rows:first_entry") == self.row_starts[:-1])
+        self.entry_count = self.row_starts[-1]
+        for name in ("values", "visits"):
+            saved.require(name, saved.count(name) == self.entry_count)
+        self.values, self.counts = saved.reals("values"), saved.integers("visits", _MOST_VISITS + 1).astype(np.int32)
+        self.size = _ENTRY_BYTES * self.entry_count + WORD_BYTES * len(self.row_numbers.words)
 
 
-class Term:
-    """One row of weights that a state activates."""
+@inlined
+def _find_row(table: Table, queries: Queries, query: Query, group: Group, decision: Decision) -> int:
+    part = WHOLE_STATE
+    if not group.state_alone:
+        look(queries, query, group, decision)
+        part = queries.parts[0] if queries.part_count == 1 else MISSING
+    if part != MISSING:
+        number = recall_pair(table.row_numbers, group.block, decision.parts[part].key)
+    else:
+        _spell_row(table, queries, group, decision)
+        number = find(table.row_numbers)
+    return table.row_starts[number] if number != MISSING else MISSING
 
-    tile: int  # in a window, the cell
-    window: bool
-    share: float  # of an update, for each of its tiles
 
-
-class Code(Struct):
-    """A state as the table sees it: the parts of a decision that matter, and the terms that their reals activate."""
-
-    parts: Ints
-    part_count: int
-    terms: Rows[Term]
-    term_count: int
-    sums: Singles
+@inlined
+def _spell_row(table: Table, queries: Queries, group: Group, decision: Decision) -> None:
+    begin(table.row_numbers)
+    push(table.row_numbers, group.block)
+    for at in range(queries.part_count):
+        push(table.row_numbers, decision.parts[queries.parts[at]].key)
 
 
 @compiled
-def new_block(table: Table) -> int:
-    table.blocks += 1
-    reserve(table, "widths", table.blocks)
-    return table.blocks - 1
+def _make_row(table: Table, queries: Queries, query: Query, group: Group, decision: Decision) -> int:
+    look(queries, query, group, decision)
+    _spell_row(table, queries, group, decision)
+    known, number = table.row_numbers.count, intern(table.row_numbers)
+    if number == known:
+        reserve(table, "row_starts", number + 1)
+        reserve(table, "state_places", number + 1)
+        table.row_starts[number], table.state_places[number] = table.entry_count, -1
+        for at in range(queries.part_count):
+            if queries.parts[at] == WHOLE_STATE:
+                table.state_places[number] = at
+        table.entry_count += table.heads.widths[group.block]
+        table.size += _ENTRY_BYTES * table.heads.widths[group.block] + WORD_BYTES * (1 + queries.part_count)
+        reserve(table, "values", table.entry_count)
+        reserve(table, "counts", table.entry_count)
+    return table.row_starts[number]
+
+
+@inlined
+def locate(table: Table, queries: Queries, query: Query, cell: int, decision: Decision) -> int:
+    """A cell's entry, which is made if need be."""
+    if not query.evaluated or queries.entries[query.start + cell] == MISSING:
+        own = cell_of(queries, query, cell)
+        row = _make_row(table, queries, query, queries.groups[own.group], decision)
+        queries.entries[query.start + cell] = row + own.column
+    return queries.entries[query.start + cell]
 
 
 @inlined
 def count_visit(table: Table, entry: int) -> None:
-    table.visits[entry] += table.visits[entry] < _MOST_VISITS
+    table.counts[entry] += table.counts[entry] < _MOST_VISITS
 
 
 @inlined
-def is_full(table: Table) -> bool:
-    return 12 * table.values_end + 8 * table.weights_end + 24 * (table.slabs.end + table.pages.end) > limits.TABLE_BYTES
+def value_at(table: Table, entry: int) -> float:
+    return table.values[entry]
 
 
 @inlined
-def include(code: Code, part: int) -> None:
-    for at in range(code.part_count):
-        if code.parts[at] == part:
-            return
-    reserve(code, "parts", code.part_count + 1)
-    code.parts[code.part_count] = part
-    code.part_count += 1
+def assign(table: Table, entry: int, value: float) -> None:
+    table.values[entry] = value
 
 
 @inlined
-def include_view(code: Code, decision: Decision, view: int) -> None:
-    for at in range(decision.view_starts[view], decision.view_starts[view + 1]):
-        include(code, decision.view_parts[at])
+def read_entries(table: Table, queries: Queries, query: Query, decision: Decision) -> None:
+    layout, query.evaluated = queries.layouts[query.layout], True
+    for at in range(layout.groups, layout.groups_end):
+        queries.groups[at].row = _find_row(table, queries, query, queries.groups[at], decision)
+    cells, groups, entries, values = queries.cells, queries.groups, queries.entries, queries.values
+    first_cell, start, learned = layout.cells, query.start, table.values
+    for at in range(query.count):
+        cell = cells[first_cell + at]
+        row = groups[cell.group].row
+        entry = row + cell.column if row != MISSING else MISSING
+        entries[start + at], values[start + at] = entry, learned[entry] if row != MISSING else 0.0
 
 
 @inlined
-def activate(code: Code, decision: Decision) -> None:
-    """Works out the terms, once the parts are in. Each tiling gets an even share of an update."""
-    code.term_count = groups = 0
-    for at in range(code.part_count):
-        groups += decision.parts[code.parts[at]].tilings_end - decision.parts[code.parts[at]].tilings
-    if groups:
-        _activate_tiles(code, decision, groups)
-
-
-@compiled
-def _activate_tiles(code: Code, decision: Decision, groups: int) -> None:
-    for at in range(code.part_count):
-        part = decision.parts[code.parts[at]]
-        real = part.reals
-        for number in range(part.tilings, part.tilings_end):
-            tiling = decision.tilings[number]
-            window = tiling.axes_end - tiling.axes == 1 and tiling.tilings == WINDOW
-            reserve(code, "terms", code.term_count + tiling.tilings)
-            first = code.term_count
-            code.term_count += 1 if window else tiling.tilings
-            for offset in range(first, code.term_count):
-                term = code.terms[offset]
-                term.tile, term.window, term.share = 0, window, 1 / (groups * tiling.tilings)
-            for dimension in range(tiling.axes_end - tiling.axes):
-                axis = decision.axes[tiling.axes + dimension]
-                position = (decision.reals[real + dimension] - axis.low) * axis.scale * tiling.tilings
-                cell = int(min(max(position, 0.0), axis.bins * tiling.tilings - 1))
-                if window:
-                    code.terms[first].tile = cell
-                else:
-                    _add_axis(code, first, cell, dimension)
-            real += tiling.axes_end - tiling.axes
+def add_trace(
+    table: Table, queries: Queries, query: Query, cell: int, decision: Decision, agent: int
+) -> EligibilityTrace:
+    traces, entry = table.traces, locate(table, queries, query, cell, decision)
+    traces.counts[agent] += 1
+    reserve(traces, "rows", traces.counts[agent])
+    trace = traces.rows[traces.counts[agent] - 1, agent]
+    trace.entry, trace.row, trace.eligibility = entry, entry - cell_of(queries, query, cell).column, 1.0
+    return trace
 
 
 @inlined
-def _add_axis(code: Code, first: int, cell: int, dimension: int) -> None:
-    """Offsets of 1, 3, 5, ... cells along the axes keep the tilings off the diagonal. The loop avoids division."""
-    terms, tilings = code.terms, code.term_count - first
-    tile, within = divmod(cell, tilings)
-    shift, stride = 0, (2 * dimension + 1) % tilings
-    for at in range(first, first + tilings):
-        terms[at].tile = mixed(terms[at].tile, tile + (within + shift >= tilings))
-        shift += stride - (tilings if shift + stride >= tilings else 0)
+def replaces(table: Table, new: EligibilityTrace, old: EligibilityTrace) -> bool:
+    if table.replacing == Replacing.ALL:
+        return old.row == new.row
+    return table.replacing == Replacing.OWN and old.entry == new.entry
 
 
-@inlined
-def _spell_slab(table: Table, code: Code, decision: Decision, block: int) -> None:
-    begin(table.slabs)
-    push(table.slabs, block)
-    for at in range(code.part_count):
-        push(table.slabs, decision.parts[code.parts[at]].key)
+@entry
+def _evaluate(table: Table, queries: Queries, query: int, decision: Decision) -> None:
+    read_entries(table, queries, queries.rows[query], decision)
 
 
-@inlined
-def find_slab(table: Table, code: Code, decision: Decision, block: int) -> int:
-    if code.part_count == 1:
-        return recall_pair(table.slabs, block, decision.parts[code.parts[0]].key)
-    _spell_slab(table, code, decision, block)
-    return find(table.slabs)
+@entry
+def _visits(table: Table, entry: int) -> int:
+    return table.counts[entry] if entry != MISSING else 0
 
 
-@compiled
-def make_slab(table: Table, code: Code, decision: Decision, block: int) -> int:
-    slab = find_slab(table, code, decision, block)
-    if slab == MISSING:
-        _spell_slab(table, code, decision, block)
-        slab = intern(table.slabs)
-        reserve(table, "slab_rows", slab + 1)
-        table.slab_rows[slab] = table.values_end
-        table.values_end += table.widths[block]
-        reserve(table, "values", table.values_end)
-        reserve(table, "visits", table.values_end)
-    return slab
+@entry
+def _visit(table: Table, queries: Queries, query: int, cell: int, decision: Decision) -> int:
+    entry = locate(table, queries, queries.rows[query], cell, decision)
+    if not table.counts[entry]:
+        assign(table, entry, queries.values[queries.rows[query].start + cell])
+    count_visit(table, entry)
+    return entry
 
 
-@compiled
-def make_page(table: Table, slab: int, term: int, tile: int, size: int) -> int:
-    """Where the page's weights start."""
-    fresh = table.pages.count
-    page = intern_pair(table.pages, slab << 20 | term, tile)
-    if page == fresh:
-        reserve(table, "page_starts", page + 1)
-        table.page_starts[page] = table.weights_end
-        table.weights_end += size
-        reserve(table, "weights", table.weights_end)
-    return table.page_starts[page]
+@entry
+def _trace(table: Table, queries: Queries, query: int, cell: int, decision: Decision, agent: int) -> None:
+    new = add_trace(table, queries, queries.rows[query], cell, decision, agent)
+    for at in range(table.traces.counts[agent] - 1 if table.replacing else 0):
+        if replaces(table, new, table.traces.rows[at, agent]):
+            table.traces.rows[at, agent].eligibility = 0.0
 
 
-@inlined
-def strides(width: int) -> tuple[int, int]:
-    """How far apart neighbouring cells, and neighbouring columns, lie in a window's page."""
-    return (1, WINDOW) if width <= _NARROW else (width, 1)
+@entry
+def _predict(table: Table, agent: int, trace: int) -> float:
+    return value_at(table, table.traces.rows[trace, agent].entry)
 
 
-@compiled
-def sum_tiles(table: Table, code: Code, slab: int, width: int) -> None:
-    """Leaves what the tiles add to each column in `code.sums`."""
-    reserve(code, "sums", width)
-    sums = code.sums[:width]
-    for column in range(width):
-        sums[column] = 0
-    for number in range(code.term_count):
-        term = code.terms[number]
-        page = find_pair(table.pages, slab << 20 | number, term.tile // WINDOW if term.window else term.tile)
-        if page == MISSING:
-            continue
-        cell_stride, column_stride = strides(width) if term.window else (0, 1)
-        row = table.weights[table.page_starts[page] + term.tile % WINDOW * cell_stride :]
-        if column_stride == 1:  # On its own, so that LLVM can vectorise it.
-            for column in range(width):
-                sums[column] += row[column]
-        else:
-            for column in range(width):
-                sums[column] += row[column * WINDOW]
+@entry
+def _update(table: Table, agent: int, trace: int, change: float) -> None:
+    table.values[table.traces.rows[trace, agent].entry] += change

@@ -25,6 +25,10 @@ class Jackpot(hamrun.Domain):
 """
 
 
+def differences(found, expected):
+    return [name for name, array in expected.items() if found[name].tobytes() != array.tobytes()]
+
+
 def quick(program, learner):
     """Overrides that make a batch learner work early, and briefly."""
     options = hamrun.train(program, steps=1, learner=learner).settings.options
@@ -42,11 +46,13 @@ def test_a_resumed_run_equals_the_unbroken_one(name, learner):
     assert parts.log[["steps", "ending"]].tolist() == whole.log[["steps", "ending"]].tolist()
     assert parts.log["reward"] == pytest.approx(whole.log["reward"], rel=1e-11)  # The log keeps 12 digits.
     assert parts.rules == whole.rules
-    assert parts.snapshot.tables == whole.snapshot.tables
-    # Some integer arrays end in scratch space. The floats hold the learned values and the state of play.
-    reals = [key for key, array in whole.snapshot.arrays.items() if array.dtype.kind in "fc"]
+    assert parts.snapshot.learned.index == whole.snapshot.learned.index
+    assert differences(parts.snapshot.learned.arrays, whole.snapshot.learned.arrays) == []
+    assert parts.snapshot.checkpoint.index == whole.snapshot.checkpoint.index
+    # Some integer arrays end in scratch space. The floats hold the state of play.
+    reals = {key: array for key, array in whole.snapshot.checkpoint.arrays.items() if array.dtype.kind in "fc"}
     assert reals
-    assert [key for key in reals if parts.snapshot.arrays[key].tobytes() != whole.snapshot.arrays[key].tobytes()] == []
+    assert differences(parts.snapshot.checkpoint.arrays, reals) == []
 
 
 @pytest.mark.parametrize("learner", WITH_VALUES)
@@ -80,6 +86,6 @@ def test_a_default_wins_a_tie_and_loses_to_better_in_any_unit_of_reward(learner,
 def test_a_full_table_is_refused_at_the_choice(learner):
     run = hamrun.train("taxi.ham", steps=1, learner=learner)
     with open_player(run.set_up(), 0, None, frozen=False) as player:
-        player.session.policy.memory.table.pages.end = 1 << 28  # as if they took up more than 4 GB
+        player.session.policy.state.q.size = 4 << 30
         with pytest.raises(hamrun.HamError, match=r"taxi\.ham:\d+:\d+: the learned values have outgrown .* 4 GB"):
             list(player.slices(Budget(episodes=5)))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import hamrun
-from runtime.saving.snapshot import Diverged
+from runtime.learners.contract import Diverged
 
 ENDLESS = "domain taxi(max_steps=10**15)\nmachine Top():\n    while True:\n        Move(Choose(North, South))\n"
 EAGER_CHECKPOINTS = """
@@ -89,4 +89,7 @@ def test_a_learner_that_diverges_keeps_its_last_checkpoint(cli, monkeypatch, fol
     assert "without bound" in cli("train run --resume --episodes 1000", 1).stderr
     run = hamrun.load(folder)
     assert run.steps == trained.steps
-    assert all(np.array_equal(array, trained.snapshot.arrays[key]) for key, array in run.snapshot.arrays.items())
+    assert all(
+        np.array_equal(array, trained.snapshot.learned.arrays[key])
+        for key, array in run.snapshot.learned.arrays.items()
+    )

@@ -36,7 +36,7 @@ def test_a_resumed_run_equals_the_unbroken_one(learner):
     hamrun.train(PROGRAM, steps=400, out="run", **settings)
     resumed, whole = hamrun.train("run", episodes=15, resume=True), hamrun.train(PROGRAM, episodes=15, **settings)
     assert resumed.log["steps"].tolist() == whole.log["steps"].tolist()
-    assert resumed.snapshot.tables["model_report"] == whole.snapshot.tables["model_report"]
+    assert resumed.snapshot.learned.index["model_report"] == whole.snapshot.learned.index["model_report"]
 
 
 def test_before_the_first_batch_there_are_dashes(cli):

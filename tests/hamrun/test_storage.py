@@ -10,8 +10,10 @@ import hamrun
 from hamrun.storage.manifest import FORMAT
 from hamrun.storage.writer import RunWriter
 
-FILES = ["run.json", "episodes.csv", "program/taxi.ham"] + [
-    f"checkpoint-1/{name}" for name in ("values.npz", "tables.json", "rules.json")
+FILES = [
+    *("run.json", "episodes.csv", "program/taxi.ham"),
+    *("learned-1/index.json", "learned-1/tables.npz", "learned-1/rules.json"),
+    *("checkpoint-1/threads.json", "checkpoint-1/structs.npz"),
 ]
 
 
@@ -25,7 +27,9 @@ def test_a_run_comes_back_as_it_was_saved(trained, folder, contents):
     for field in ("sources", "settings", "seed", "budget", "steps", "train_seconds", "rules", "notes"):
         assert getattr(loaded, field) == getattr(trained, field)
     assert np.array_equal(loaded.log, trained.log)
-    assert all(np.array_equal(array, loaded.snapshot.arrays[key]) for key, array in trained.snapshot.arrays.items())
+    for part in ("learned", "checkpoint"):
+        found, saved = getattr(loaded.snapshot, part), getattr(trained.snapshot, part)
+        assert all(np.array_equal(array, found.arrays[key]) for key, array in saved.arrays.items())
     assert set(contents(folder)) - {".hamrun-lock"} == set(FILES)
 
 
@@ -70,7 +74,7 @@ def test_a_second_writer_is_refused_but_a_reader_is_not(cli, folder):
         cli("rules run")
 
 
-@pytest.mark.parametrize("writes_that_succeed", range(5))
+@pytest.mark.parametrize("writes_that_succeed", range(7))
 def test_after_a_full_disk_the_last_checkpoint_resumes(cli, folder, monkeypatch, contents, writes_that_succeed):
     outcomes = iter(range(writes_that_succeed))
 
@@ -86,4 +90,4 @@ def test_after_a_full_disk_the_last_checkpoint_resumes(cli, folder, monkeypatch,
     cli("train run --resume --episodes 310 --json")
     cli("taxi.ham --episodes 310 --seed 1 --out whole --json")
     assert contents(folder)["episodes.csv"] == contents("whole")["episodes.csv"]
-    assert [path.name for path in folder.iterdir() if path.is_dir() and path.name != "program"] == ["checkpoint-2"]
+    assert {path.name for path in folder.iterdir() if path.is_dir()} == {"program", "learned-2", "checkpoint-2"}

@@ -74,6 +74,7 @@ def test_resuming_a_run_that_has_its_total_learns_no_more(cli, folder, trained):
     [
         ("--seed 2", "the seed was 1 and is now 2"),
         ("--set domain.size=6", "domain.size was 5 and is now 6"),
+        ("--set learner.alpha=0.5", "learner.alpha was None and is now 0.5"),
         ("--learner hamq", "the learner was 'decomposed' and is now 'hamq'"),
     ],
 )

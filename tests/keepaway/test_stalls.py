@@ -80,7 +80,7 @@ def test_a_run_that_is_saved_in_mid_charge_resumes_exactly(holders, tmp_path):
         return hamrun.train(holders, steps=steps, seed=0, overrides=overrides((4, 3, 25)), **options)
 
     stop = watched(lambda: train(20_000))[1].charging[0]
-    assert train(stop, out=tmp_path / "run").snapshot.arrays["domain.memory"].max() > MEMORY
-    resumed = hamrun.train(tmp_path / "run", resume=True, steps=stop + 10).snapshot.arrays
-    whole = train(stop + 10).snapshot.arrays
+    assert train(stop, out=tmp_path / "run").snapshot.checkpoint.arrays["domain.memory"].max() > MEMORY
+    resumed = hamrun.train(tmp_path / "run", resume=True, steps=stop + 10).snapshot.checkpoint.arrays
+    whole = train(stop + 10).snapshot.checkpoint.arrays
     assert resumed["domain.position"].tolist() == whole["domain.position"].tolist()

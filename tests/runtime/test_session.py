@@ -92,7 +92,7 @@ def test_a_cache_that_starts_cold_at_any_step_changes_nothing(program, learner, 
 
 
 def _learned(snapshot: Snapshot):
-    return {name: array.tobytes() for name, array in snapshot.arrays.items() if name.endswith(("values", "weights"))}
+    return {name: array.tobytes() for name, array in snapshot.learned.arrays.items()}
 
 
 def test_two_sessions_in_one_process_share_nothing():

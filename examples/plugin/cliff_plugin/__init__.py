@@ -56,7 +56,7 @@ class MonteCarlo(Learner):
     def needs(self):
         return Needs(bootstraps=False)
 
-    def open(self, environment):
+    def open(self, problem):
         from cliff_plugin.averaging import policy
 
         return policy(self.epsilon)

@@ -14,10 +14,10 @@ from runtime.domains.spaces import ACTIONS, OBS
 from runtime.limits import EXACT
 from runtime.native import Array, IntMatrix, Ints, RealMatrix, Rows, Struct, entry, reserve
 
-_TALLIES = ("masked_actions", "masks_in_info")
+TALLIES = ("masked_actions", "masks_in_info")
 
 
-class Status:
+class SeatStatus:
     numbers: int  # in its observation
     first_action: int
     action_count: int
@@ -30,7 +30,7 @@ class Board(Struct):
     integers: IntMatrix  # likewise; each number is in one of the two
     reads_integers: bool  # in the form of `Obs` that needs no Python
     masks: Annotated[NDArray[np.int8], Array(np.int8, 2)]  # [effector, flag], in the type that Gymnasium uses
-    statuses: Rows[Status]
+    statuses: Rows[SeatStatus]
     key_places: Ints  # in `integers`, as if it were flat
     feature_places: Ints  # in `reals`
     active_sensor: int
@@ -39,10 +39,10 @@ class Board(Struct):
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """No episode is resumed, so only the tallies outlast one."""
-        return {name: np.asarray(getattr(self, name)) for name in _TALLIES}
+        return {name: np.asarray(getattr(self, name)) for name in TALLIES}
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
-        for name in _TALLIES:
+        for name in TALLIES:
             setattr(self, name, snapshot[name])
 
 

@@ -170,7 +170,8 @@ class Seating(board.Board):
         return {seat.name: seat.action(port) for seat in self.active}
 
     def kernel(self, reset: Callable[[Any, Port], int], step: Callable[[Any, Port], int]) -> Kernel:
-        return Kernel(self, reset, step, board.observe, board.sense, self._sense_value, False, self._close, self._notes)
+        functions = reset, step, board.observe, board.sense, self._sense_value
+        return Kernel(self, *functions, False, self._close, self._notes, board.TALLIES)
 
     def _sense_value(self, sensor: int, effector: int, arguments: tuple[Value, ...]) -> Value:
         seat = self.seats[effector]

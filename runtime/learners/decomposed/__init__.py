@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
-from runtime.domains.contract import Environment
-from runtime.learners.contract import Needs, Policy, ShortCircuit
-from runtime.learners.settings import TemporalDifference
+from runtime.learners.contract import Needs, Policy, Problem
+from runtime.learners.options import TemporalDifference
 from runtime.options import OptionError, require_range
+
+_STEP_OPTIONS = "alpha, alpha_halflife, lambda and another method each switch off"
 
 
 @dataclass(frozen=True)
 class Decomposed(TemporalDifference):
+    learning_only = TemporalDifference.learning_only | {"backups", "curiosity"}
     usual_lambda = 0.4
 
+    method: Literal["q", "sarsa", "sweeping"] | None = None  # type: ignore[assignment]
+    """None is sweeping wherever that can serve, and else Q-learning."""
     backups: int = 100
-    """The most that planning makes for each real choice."""
+    """The most that sweeping makes for each real choice."""
     curiosity: float = 1.5
-    """While planning, the benefit of the doubt that a little-tried alternative gets, in standard errors."""
+    """In sweeping, the benefit of the doubt that a little-tried alternative gets, in standard errors."""
     share: bool = True
     """Threads that run the same code learn the same values."""
     neighbours: Literal["named", "all", "none"] = "named"
@@ -28,31 +32,42 @@ class Decomposed(TemporalDifference):
         super().__post_init__()
         require_range("backups", self.backups, 0, 1_000_000)
         require_range("curiosity", self.curiosity, 0, 1000)
-        if not self.may_plan:
-            self._refuse_planning_options('alpha, alpha_halflife, lambda and method="sarsa" each switch off')
+        if self._sets_steps and self.method == "sweeping":
+            raise OptionError("method", 'is "sweeping", which has no use for alpha, alpha_halflife or lambda')
+        if self._sets_steps or self.method == "sarsa":
+            self._refuse_sweeping_options(_STEP_OPTIONS)
 
     @property
-    def may_plan(self) -> bool:
+    def _sets_steps(self) -> bool:
         """Whoever sets an option of the temporal-difference update is asking for that update."""
-        return self.alpha is None and self.alpha_halflife is None and self.lambda_ is None and self.method == "q"
+        return not (self.alpha is None and self.alpha_halflife is None and self.lambda_ is None)
 
-    @property
-    def patience(self) -> float:
-        """Planning's highest discount for a choice that costs nothing. Under a given gamma it only breaks ties."""
-        return 0.999 if self.gamma is None else 1 - 1e-9
+    def settled(self, problem: Problem) -> Self:
+        if problem.environment.effectors > 1:
+            self._refuse_sweeping_options("needs a domain with one effector")
+        if self._sets_steps or problem.environment.effectors > 1 or problem.tiled:
+            if self.method == "sweeping":
+                raise OptionError("method", 'is "sweeping", which needs a domain with one effector, and no tiles')
+            return replace(self, method=self.method or "q")
+        if self.method == "q":
+            self._refuse_sweeping_options(_STEP_OPTIONS)
+        return replace(self, method=self.method or "sweeping")
+
+    def _refuse_sweeping_options(self, reason: str) -> None:
+        for name in ("backups", "curiosity"):
+            if getattr(self, name) != getattr(Decomposed, name):
+                raise OptionError(name, f"is only for sweeping, which {reason}")
 
     @property
     def needs(self) -> Needs:
-        return replace(self.needing(ShortCircuit.ALWAYS), levels=True)
+        return replace(super().needs, levels=True, acts_at_truncation=self.method != "sweeping")
 
-    def open(self, environment: Environment) -> Policy:
-        from runtime.learners.decomposed.policy import policy
+    def open(self, problem: Problem) -> Policy:
+        from runtime.learners.decomposed.update import State, policy
 
-        if environment.effectors > 1:
-            self._refuse_planning_options("needs a domain with one effector")
-        return policy(self, environment)
+        state = State(self, problem, self.share, self.neighbours)
+        if self.method != "sweeping" or problem.frozen:
+            return policy(state)
+        from runtime.learners.decomposed.sweeping.planner import planning
 
-    def _refuse_planning_options(self, reason: str) -> None:
-        for name in ("backups", "curiosity"):
-            if getattr(self, name) != getattr(Decomposed, name):
-                raise OptionError(name, f"is only for planning, which {reason}")
+        return planning(state, self.backups, self.curiosity, gamma_is_given=self.gamma is not None)

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 
+from runtime.learners.exploration import consider, none_yet
 from runtime.native import Ints, Reals, Rows, Struct, compiled, entry, inlined, reserve
-from runtime.native.random import Stream, below
+from runtime.native.random import Stream
 
 WIDEST = 20_000
 """Entries in a table of variable elimination: its width is about 5 with 5 alternatives a thread, or 13 with 2."""
@@ -44,7 +45,7 @@ class Link:
     messages: int
 
 
-class Graph(Struct):
+class Graph(Struct, forward=True):
     variables: Rows[Variable]
     variable_count: int
     factors: Rows[Factor]
@@ -136,15 +137,12 @@ def local_sum(graph: Graph, variable: int, consumer: int, factors: int) -> float
 
 @compiled
 def pick_best(graph: Graph, random: Stream, number: int, consumer: int, factors: int, first: int, end: int) -> None:
-    """Gives a variable its best value from `first` to `end`, with the others held. Ties break at random."""
-    variable, best, pick, ties = graph.variables[number], -math.inf, first, 0
+    """Gives a variable its best value from `first` to `end`, with the others held."""
+    variable, best = graph.variables[number], none_yet(first)
     for value in range(first, end):
         variable.pick = value
-        total = local_sum(graph, number, consumer, factors)
-        if total >= best:
-            best, ties = total, 1 if total > best else ties + 1
-            pick = value if ties == 1 or below(random, ties) == 0 else pick
-    variable.pick = pick
+        best = consider(best, value, local_sum(graph, number, consumer, factors), 0, random)
+    variable.pick = best.pick
 
 
 @entry
@@ -231,7 +229,7 @@ def _max_plus(graph: Graph, random: Stream, factors: int) -> None:
     reserve(graph, "best", count)
     for number in range(count):
         graph.variables[number].beliefs = zeros(graph, graph.variables[number].count)
-    for each in range(graph.factors[factors - 1].links_end):  # The message, and room for the next.
+    for each in range(graph.factors[factors - 1].links_end):  # The message, and space for the next.
         graph.links[each].messages = zeros(graph, 2 * graph.variables[graph.links[each].variable].count)
     for _ in range(MAX_PLUS_ROUNDS):
         for factor in range(factors):

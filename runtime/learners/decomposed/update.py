@@ -6,161 +6,222 @@ of any higher level: what a newly called machine will earn is part of its caller
 
 from __future__ import annotations
 
-from runtime.decisions import decision as moments
-from runtime.decisions.decision import Decision, leaf_item
+import numpy as np
+
+from runtime.decisions.decision import Decision, Status, chain_floor, has_menus, leaf_item
+from runtime.learners.contract import Policy, Problem
+from runtime.learners.decomposed.acting import Actor, act, estimates, pick_greedily
 from runtime.learners.decomposed.coordination import position
-from runtime.learners.decomposed.factors import chain_floor, plan_slot
-from runtime.learners.decomposed.state import State
-from runtime.learners.rates import LARGEST_ERROR, alpha_in
-from runtime.native import compiled, entry, inlined, reserve
-from runtime.values.averages import count_update
-from runtime.values.joint import encode
+from runtime.learners.decomposed.factors import Neighbours, picked_value
+from runtime.learners.decomposed.slicing import cut
+from runtime.learners.options import TemporalDifference
+from runtime.learners.schedules import Schedule, rate_at
+from runtime.learners.targets import bootstrap, has_diverged
+from runtime.native import Ints, Reals, Rows, Struct, compiled, entry, inlined, reserve
+from runtime.native.audit import Audit
+from runtime.values import q_function
+from runtime.values.contract import Replacing, Traces, end_update, fade, is_full, newest
 from runtime.values.slices import ABOVE_ALL, slice_count, slice_of
-from runtime.values.table import count_visit, make_slab
-from runtime.values.traces import fade, move, newest_value, remember, touched_value
 
 IDLE = -1
 
 
+class Level:
+    """One level's share of each term of an agent's update."""
+
+    level: int
+    reward: float
+    next_value: float
+    value: float
+
+
+class Pending(Struct):
+    """An agent here is a thread that is waiting for the outcome of its choice, known by its first effector."""
+
+    traces: Traces
+    agents: Ints  # [effector]: the agent that answers for it; IDLE if it was idle, when all of them do
+    agent_count: int
+    firsts: Ints  # [agent]: the first trace of its last choice
+    initials: Reals  # [agent]: its share of the initial value
+
+    def audit(self, audit: Audit) -> None:
+        audit.same_lengths("agents", "firsts", "initials")
+        audit.within("agents", audit.effectors, IDLE)
+        audit.count("agent_count", "agents")
+        audit.within("firsts", self.traces.rows.shape[0] + 1)
+
+
+class State(Actor):
+    pending: Pending
+    alpha: Schedule
+    lambda_: float
+    sarsa: bool
+    levels: Rows[Level]
+    level_count: int
+    next_effectors: Ints  # links the effectors of each agent
+
+    def __init__(self, options: TemporalDifference, problem: Problem, share: bool, neighbours: str) -> None:
+        team = problem.environment.effectors
+        q = q_function(problem.tiled, team, Replacing.OWN, options.averaging)
+        super().__init__(
+            q,
+            pending=Pending(traces=q.traces, agents=np.zeros(team), firsts=np.zeros(team), initials=np.zeros(team)),
+            epsilon=Schedule(options.epsilon, options.epsilon_halflife),
+            alpha=Schedule(options.step_size, options.alpha_halflife),
+            lambda_=options.trace_decay,
+            initial_q=options.initial_q,
+            sarsa=options.method == "sarsa",
+            share=share,
+            neighbours=Neighbours[neighbours.upper()],
+            next_effectors=np.zeros(2 * team + 1),
+        )
+        self.queries.slices.ranked = problem.environment.ranks_effectors
+
+
+def policy(state: State) -> Policy:
+    return Policy(
+        state,
+        act,
+        learn,
+        record,
+        memory=state.q,
+        pending=state.pending,
+        estimates=estimates,
+        meet_alternative=lambda stack, alternative: state.queries.slices.add(cut(stack, alternative)),
+        freeze=state.q.freeze,
+    )
+
+
 @entry
 def learn(state: State, decision: Decision) -> int:
-    """Updates every waiting agent toward the graph's present picks. Returns whether the values are still finite."""
-    memory, effectors, sound = state.memory, len(decision.floors), True
-    if not memory.agent_count:
-        return True
+    """Updates every waiting agent toward the joint choice: the greedy one or, for Sarsa, the one that was picked."""
+    pending, effectors, diverged = state.pending, len(decision.floors), False
+    state.is_greedy = False
+    if decision.first:
+        pending.agent_count, pending.traces.counts[:] = 0, 0
+    if not pending.agent_count:
+        return Status.DONE
+    if has_menus(decision) and not state.sarsa:
+        if not pick_greedily(state, decision):
+            return Status.TOO_MANY_ALTERNATIVES
+        state.is_greedy = decision.runner_count > 1  # A lone thread looks again, in case the update changes its best.
+
     # An agent's first effector is its own name, and need not be its lowest. Idle ones hang from the extra entry.
-    reserve(state, "next_effectors", 2 * effectors + 1)
     heads = state.next_effectors[effectors:]
-    heads[: effectors + 1] = IDLE
+    heads[:] = IDLE
     for effector in range(effectors):
-        head = memory.agents[effector] if memory.agents[effector] != IDLE else effectors
+        head = pending.agents[effector] if pending.agents[effector] != IDLE else effectors
         state.next_effectors[effector], heads[head] = heads[head], effector
     for agent in range(effectors):
         if heads[agent] != IDLE:
-            state.amount_count = 0
+            state.level_count = 0
             for head in (agent, effectors):
                 effector = heads[head]
                 while effector != IDLE:
-                    _add_outcome(state, decision, agent, effector, 1.0 if head == agent else 1 / memory.agent_count)
+                    _add_outcome(state, decision, agent, effector, 1.0 if head == agent else 1 / pending.agent_count)
                     effector = state.next_effectors[effector]
-            sound &= _correct(state, decision, agent)
-    memory.agent_count = 0
-    return sound
-
-
-@compiled
-def _add(state: State, level: int, value: float) -> None:
-    for at in range(state.amount_count):
-        if state.amounts[at].level == level:
-            state.amounts[at].value += value
-            return
-    reserve(state, "amounts", state.amount_count + 1)
-    state.amounts[state.amount_count].level, state.amounts[state.amount_count].value = level, value
-    state.amount_count += 1
+            diverged |= _update(state, decision, agent)
+    pending.agent_count = 0
+    return Status.DIVERGED if diverged else Status.DONE
 
 
 @inlined
-def _floor_at_pick(state: State, decision: Decision, effector: int) -> int:
-    runner = decision.runner_of[effector] if decision.moment <= moments.LAST_CHOICE else IDLE
-    if runner == IDLE:
-        return decision.floors[effector]
-    return min(decision.floors[effector], chain_floor(decision, runner, state.graph.variables[runner].pick))
+def _update(state: State, decision: Decision, agent: int) -> bool:
+    """Returns whether the values have diverged."""
+    q, traces, diverged = state.q, state.q.traces, False
+    _at(state, 0).value += state.pending.initials[agent]
+    for number in range(state.pending.firsts[agent], traces.counts[agent]):
+        _at(state, traces.rows[number, agent].level).value += q.predict(q, agent, number)
+
+    alpha, floor = rate_at(state.alpha, decision), _floor_at_pick(state, decision, agent)
+    for number in range(traces.counts[agent]):
+        trace = traces.rows[number, agent]
+        reward, next_value, value = _sum_within(state, trace.level, trace.ceiling)
+        td_target = reward + decision.discount * bootstrap(decision.reached, next_value, value, 0.0)
+        q.update(q, agent, number, alpha * (td_target - value) * trace.eligibility)
+        diverged |= has_diverged(td_target - value)
+        if floor < trace.level:  # That part of the choice is over.
+            trace.eligibility = 0.0
+        elif floor < trace.ceiling:
+            trace.ceiling = ABOVE_ALL
+    fade(traces, agent, decision.discount * state.lambda_)
+    return diverged
 
 
 @inlined
 def _add_outcome(state: State, decision: Decision, agent: int, effector: int, weight: float) -> None:
     """What one effector has earned, and its share of what its thread expects from here."""
-    own = state.memory.agents[effector] == agent  # What an idle effector brings lies outside the agent's calls.
-    at = decision.last_earnings[effector]
+    own = state.pending.agents[effector] == agent  # What an idle effector brings lies outside the agent's calls.
+    at, runner = decision.last_earnings[effector], decision.runner_of[effector]
     while at >= 0:
-        _add(state, decision.earnings[at].floor * own, weight * decision.earnings[at].reward)
+        _at(state, decision.earnings[at].floor * own).reward += weight * decision.earnings[at].reward
         at = decision.earnings[at].previous
-    runner = decision.runner_of[effector]
-    if decision.moment > moments.LAST_CHOICE or runner == IDLE:
-        return
-    graph, component, floor = state.graph, state.components[runner], _floor_at_pick(state, decision, effector) * own
-    weight *= decision.discount
-    _add(state, 0, weight * state.rates.initial_q / len(decision.floors))
-    option, at = leaf_item(decision, runner, graph.variables[runner].pick).option, position(graph, runner)
-    for slot in range(slice_count(state.values.slices, option)):
-        value = graph.numbers[component.values + slot * graph.factors[runner].count + at] / component.effectors
-        _add(state, min(floor, slice_of(state.values.slices, option, slot).level), weight * value)
+    if has_menus(decision) and runner != IDLE:
+        slices, floor = state.queries.slices, _floor_at_pick(state, decision, effector) * own
+        _at(state, 0).next_value += weight * state.initial_q / len(decision.floors)
+        alternative = leaf_item(decision, runner, decision.runners[runner].pick).alternative
+        for slot in range(slice_count(slices, alternative)):
+            value = picked_value(state, runner, slot) / state.components[runner].effectors
+            _at(state, min(floor, slice_of(slices, alternative, slot).level)).next_value += weight * value
 
 
 @inlined
-def _correct(state: State, decision: Decision, agent: int) -> bool:
-    memory, traces, table = state.memory, state.memory.traces, state.memory.table
-    # With no next choice in sight after a truncation, the last one stands in for it.
-    weight = decision.discount - 1 if decision.moment == moments.STRANDED else -1.0
-    _add(state, 0, weight * memory.initials[agent])
-    first = memory.firsts[agent]
-    for at in range(first + 1, traces.counts[agent] + 1):
-        if at == traces.counts[agent] or traces.touches[at, agent].term == 0:
-            _add(state, traces.touches[first, agent].level, weight * touched_value(traces, agent, table, first, at))
-            first = at
+def _floor_at_pick(state: State, decision: Decision, effector: int) -> int:
+    runner = decision.runner_of[effector] if has_menus(decision) else IDLE
+    if runner == IDLE:
+        return decision.floors[effector]
+    return min(decision.floors[effector], chain_floor(decision, runner, decision.runners[runner].pick))
 
-    alpha, floor = alpha_in(state.rates, decision.episode), _floor_at_pick(state, decision, agent)
-    level, ceiling, error, sound = -1, -1, 0.0, True
-    for at in range(traces.counts[agent]):
-        touch = traces.touches[at, agent]
-        if touch.level != level or touch.ceiling != ceiling:
-            level, ceiling, error = touch.level, touch.ceiling, 0.0
-            for each in range(state.amount_count):
-                error += state.amounts[each].value if level <= state.amounts[each].level < ceiling else 0.0
-            sound &= abs(error) < LARGEST_ERROR
-        move(table, touch, alpha * error * touch.eligibility)
-        if floor < level:  # That part of the choice is over.
-            touch.eligibility = 0.0
-        elif floor < ceiling:
-            touch.ceiling = ABOVE_ALL
-    fade(traces, agent, decision.discount * state.rates.lambda_)
-    return sound
+
+@compiled
+def _at(state: State, level: int) -> Level:
+    for at in range(state.level_count):
+        if state.levels[at].level == level:
+            return state.levels[at]
+    state.level_count += 1
+    reserve(state, "levels", state.level_count)
+    new = state.levels[state.level_count - 1]
+    new.level, new.reward, new.next_value, new.value = level, 0.0, 0.0, 0.0
+    return new
+
+
+@inlined
+def _sum_within(state: State, level: int, ceiling: int) -> tuple[float, float, float]:
+    reward = next_value = value = 0.0
+    for at in range(state.level_count):
+        own = state.levels[at]
+        if level <= own.level < ceiling:
+            reward, next_value, value = reward + own.reward, next_value + own.next_value, value + own.value
+    return reward, next_value, value
 
 
 @entry
-def await_outcome(state: State, decision: Decision) -> int:
-    """Notes the weights behind the graph's picks."""
-    memory, traces = state.memory, state.memory.traces
-    for effector in range(len(memory.agents)):
+def record(state: State, decision: Decision) -> int:
+    q, queries, pending, counts = state.q, state.queries, state.pending, state.q.traces.counts
+    if state.has_explored and not state.sarsa:  # Watkins's Q(lambda)
+        counts[:] = 0
+    for effector in range(len(pending.agents)):
         runner = decision.runner_of[effector]
         agent = decision.runners[runner].effector if runner != IDLE else IDLE
-        if agent != memory.agents[effector]:  # Traces end where a thread gains or loses an effector.
-            traces.counts[effector] = 0
-            for involved in (agent, memory.agents[effector]):
+        if agent != pending.agents[effector]:  # Traces end where a thread gains or loses an effector.
+            for involved in (effector, agent, pending.agents[effector]):
                 if involved != IDLE:
-                    traces.counts[involved] = 0
-        memory.agents[effector] = agent
-    memory.agent_count = decision.runner_count
+                    counts[involved] = 0
+        pending.agents[effector] = agent
+    pending.agent_count = decision.runner_count
     for runner in range(decision.runner_count):
-        agent, option = (
+        agent, component, cell = (
             decision.runners[runner].effector,
-            leaf_item(decision, runner, decision.runners[runner].pick).option,
+            state.components[runner],
+            position(state.graph, runner),
         )
-        memory.firsts[agent] = traces.counts[agent]
-        memory.initials[agent] = state.rates.initial_q * state.components[runner].effectors / len(memory.agents)
-        for slot in range(slice_count(state.values.slices, option)):
-            _touch_slice(state, decision, runner, option, slot)
-    count_update(memory.averages, memory.table)
-    return 0
-
-
-@inlined
-def _touch_slice(state: State, decision: Decision, runner: int, option: int, slot: int) -> None:
-    values, table, traces, graph = state.values, state.memory.table, state.memory.traces, state.graph
-    agent, at, piece = decision.runners[runner].effector, position(graph, runner), slice_of(values.slices, option, slot)
-    plan_slot(state, decision, runner, slot)
-    cell = values.cells[values.plans[values.plan].cells + at]
-    block = values.groups[cell.group].block
-    encode(values, decision, at)
-    slab = make_slab(table, values.code, decision, block)
-    remember(traces, agent, table, values.code, slab, table.widths[block], cell.column)
-    for each in range(traces.newest[agent], traces.counts[agent]):
-        traces.touches[each, agent].level, traces.touches[each, agent].ceiling = piece.level, piece.ceiling
-    entry_number = table.slab_rows[slab] + cell.column
-    if (
-        slot == 0 and cell.departures and not table.visits[entry_number]
-    ):  # It starts from what it was taken to be worth.
-        table.values[entry_number] += graph.numbers[state.components[runner].values + at] - newest_value(
-            traces, agent, table
-        )
-    count_visit(table, entry_number)
+        alternative = leaf_item(decision, runner, decision.runners[runner].pick).alternative
+        pending.firsts[agent] = counts[agent]
+        pending.initials[agent] = state.initial_q * component.effectors / len(pending.agents)
+        for slot in range(slice_count(queries.slices, alternative)):
+            q.visit(q, queries, component.query - slot, cell, decision)
+            q.trace(q, queries, component.query - slot, cell, decision, agent)
+            trace, piece = q.traces.rows[newest(q, agent), agent], slice_of(queries.slices, alternative, slot)
+            trace.level, trace.ceiling = piece.level, piece.ceiling
+    end_update(q)
+    return Status.FULL if is_full(q) else Status.DONE

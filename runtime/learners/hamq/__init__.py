@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from runtime.domains.contract import Environment
-from runtime.learners.contract import Needs, Policy, ShortCircuit
-from runtime.learners.settings import TemporalDifference
+from runtime.learners.contract import Needs, Policy, Problem, ShortCircuit
+from runtime.learners.options import TemporalDifference
 
 
 @dataclass(frozen=True)
 class Hamq(TemporalDifference):
     """Learns a value for every alternative of every choice."""
+
+    learning_only = TemporalDifference.learning_only | {"clear_traces"}
 
     team: Literal["joint", "independent"] = "joint"
     """One Q over the threads' joint choice, or one for each thread."""
@@ -21,14 +22,12 @@ class Hamq(TemporalDifference):
 
     @property
     def needs(self) -> Needs:
-        return self.needing(ShortCircuit.NEVER)
+        return replace(super().needs, short_circuit=ShortCircuit.NEVER)
 
-    def open(self, environment: Environment) -> Policy:
-        from runtime.learners.hamq.estimates import estimates
+    def open(self, problem: Problem) -> Policy:
         from runtime.learners.hamq.update import policy
 
-        opened = policy(self, environment.effectors, self.team == "independent", self.clear_traces)
-        return replace(opened, estimates=estimates)
+        return policy(self, problem, self.team == "independent", self.clear_traces)
 
 
 @dataclass(frozen=True)
@@ -40,4 +39,5 @@ class HamqInt(Hamq):
 
     @property
     def needs(self) -> Needs:
-        return self.needing(ShortCircuit.ALWAYS if self.rules == "ahead" else ShortCircuit.ONCE_SEEN)
+        followed = ShortCircuit.ALWAYS if self.rules == "ahead" else ShortCircuit.ONCE_SEEN
+        return replace(super().needs, short_circuit=followed)

@@ -1,176 +1,109 @@
-"""Q-learning and Sarsa from one choice to the next: Q(w, c) += alpha (R + g^t V(w') - Q(w, c))."""
+"""Q-learning and Sarsa with traces, from one choice to the next: Q(w, c) += alpha (R + g^t V(w') - Q(w, c))."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from runtime.decisions import decision as moments
-from runtime.decisions.decision import DIVERGED, DONE, TABLE_FULL, TOO_MANY_ALTERNATIVES, Decision
-from runtime.learners.contract import Policy
-from runtime.learners.picking import adjust, epsilon_greedy, highest, set_picks
-from runtime.learners.rates import LARGEST_ERROR, Rates, alpha_in, epsilon_in
-from runtime.learners.settings import TemporalDifference
-from runtime.native import Rows, Struct, compiled, entry, inlined
+from runtime.decisions.decision import Decision, Reached, Status, has_menus
+from runtime.decisions.transitions import Transition, extend, open_transition
+from runtime.learners.actor import Actor, weigh
+from runtime.learners.contract import Policy, Problem
+from runtime.learners.options import TemporalDifference
+from runtime.learners.schedules import Schedule, rate_at
+from runtime.learners.targets import bootstrap, has_diverged, reached_while_acting
+from runtime.native import Rows, Struct, entry, inlined
+from runtime.native.audit import Audit
 from runtime.native.interner import MISSING
-from runtime.values.averages import Averages, count_update
-from runtime.values.joint import Columns, JointValues, encode, prepare, read_all
-from runtime.values.table import Table, count_visit, is_full, make_slab
-from runtime.values.traces import Traces, clear_alternatives, credit, newest_value, remember
-
-if TYPE_CHECKING:
-    from runtime.native.audit import Audit
+from runtime.values import q_function
+from runtime.values.contract import Replacing, Traces, end_update, fade, is_full, newest
 
 
-class Agent:
-    """Whoever has a Q: the whole team or, if they are independent, each thread, known by its first effector."""
-
-    waiting: bool  # for the outcome of its last choice
-    slab: int  # of that choice
-    reward: float  # R since then
-    discount: float  # g^t
-
-
-class Memory(Struct):
-    table: Table
-    columns: Columns
+class Pending(Struct):
     traces: Traces
-    averages: Averages
-    agents: Rows[Agent]
-    agent_count: int
+    transitions: Rows[Transition]  # [agent]. Its entry is MISSING unless it is open.
 
     def audit(self, audit: Audit) -> None:
-        audit.unchanged("agent_count")
-        audit.within("agents.waiting", 2 if self.traces.touches.shape[0] else 1)
+        audit.same_lengths("transitions")
+        for agent, count in enumerate(self.traces.counts):
+            audit.require("transitions", count or self.transitions[agent].entry == MISSING)
 
 
-class State(Struct):
-    rates: Rates
-    memory: Memory
-    values: JointValues
-    independent: bool
-    clear_traces: bool
+class State(Actor):
+    pending: Pending
+    alpha: Schedule
+    lambda_: float
+    sarsa: bool
 
 
-def policy(options: TemporalDifference, effectors: int, independent: bool, clear_traces: bool) -> Policy:
-    agents = 2 * effectors if independent else 1  # A thread that owns several effectors is an agent of its own.
-    averages = Averages(wanted=options.averaging)
-    memory = Memory(table=Table(), columns=Columns(), traces=Traces(agents), averages=averages, agent_count=agents)
-    memory.grow("agents", agents)
-    values = JointValues(memory.table, memory.columns)
+def policy(options: TemporalDifference, problem: Problem, independent: bool, clear_traces: bool) -> Policy:
+    agents = 2 * problem.environment.effectors if independent else 1
+    q = q_function(problem.tiled, agents, Replacing.ALL if clear_traces else Replacing.OWN, options.averaging)
+    pending = Pending(traces=q.traces)
+    pending.grow("transitions", agents)
+    vars(pending)["transitions"]["entry"] = MISSING
     state = State(
-        rates=Rates(options), memory=memory, values=values, independent=independent, clear_traces=clear_traces
+        q,
+        pending=pending,
+        independent=independent,
+        epsilon=Schedule(options.epsilon, options.epsilon_halflife),
+        alpha=Schedule(options.step_size, options.alpha_halflife),
+        lambda_=options.trace_decay,
+        initial_q=options.initial_q,
+        sarsa=options.method == "sarsa",
     )
-    return Policy(state, decide, memory, freeze=averages.freezer(memory.table))
+    return state.policy(learn=learn, record=record, pending=pending)
 
 
 @entry
-def decide(state: State, decision: Decision) -> int:
-    memory, effectors = state.memory, len(decision.shares)
-    for number in range(memory.agent_count):
-        agent = memory.agents[number]
+def learn(state: State, decision: Decision) -> int:
+    transitions, queries, agents = state.pending.transitions, state.queries, len(state.q.traces.counts)
+    for agent in range(agents):
         if decision.first:
-            agent.waiting, memory.traces.counts[number] = False, 0
-        own_share = state.independent and decision.shared and number < effectors
-        agent.reward += agent.discount * (decision.shares[number] if own_share else decision.reward)
-        agent.discount *= decision.discount
+            transitions[agent].entry, state.q.traces.counts[agent] = MISSING, 0
+        has_share = state.independent and decision.shared and agent < len(decision.shares)
+        extend(transitions[agent], decision, decision.shares[agent] if has_share else decision.reward)
 
-    if decision.moment <= moments.LAST_CHOICE:
-        for index in range(decision.runner_count if state.independent else 1):
-            number, first, end = agent_for(state, decision, index)
-            if decision.runners[index].choosing or not state.independent:
-                if not prepare(state.values, decision, number, first, end):
-                    return TOO_MANY_ALTERNATIVES
-                if not _choose(state, decision, number):
-                    return DIVERGED
-    if decision.moment != moments.CHOOSE and not _finish(state, decision):
-        return DIVERGED
-    return TABLE_FULL if is_full(memory.table) else DONE
+    is_stale = diverged = False  # Stale values are weighed again, since the update may have changed what is best.
+    if has_menus(decision):
+        if not state.sarsa and weigh(state, decision) != Status.DONE:
+            return Status.TOO_MANY_ALTERNATIVES
+        for number in range(queries.count):
+            query = queries.rows[number]
+            taken = transitions[query.agent].entry
+            if taken != MISSING:
+                next_value = queries.values[query.start + query.pick] if state.sarsa else query.best
+                diverged |= _update(state, decision, query.agent, decision.reached, state.initial_q + next_value)
+                for at in range(query.start, query.start + query.count):
+                    is_stale |= queries.entries[at] == taken
+    state.weighed = has_menus(decision) and not (state.sarsa or state.lambda_ or is_stale)
 
-
-@inlined
-def agent_for(state: State, decision: Decision, runner: int) -> tuple[int, int, int]:
-    """The agent that picks for this runner, and the range of runners that it picks for."""
-    if not state.independent:
-        return 0, 0, decision.runner_count
-    own = decision.runners[runner]
-    return own.effector + (0 if own.alone else len(decision.shares)), runner, runner + 1
+    for agent in range(agents if decision.reached != Reached.CHOICE else 0):
+        if transitions[agent].entry != MISSING:
+            diverged |= _update(state, decision, agent, reached_while_acting(decision), 0.0)
+    return Status.DIVERGED if diverged else Status.DONE
 
 
 @inlined
-def _choose(state: State, decision: Decision, number: int) -> bool:
-    """Learns from the agent's last choice, and makes its next. False if the values have diverged."""
-    values, rates, agent = state.values, state.rates, state.memory.agents[number]
-    best = _weigh(values, decision)
-    if agent.waiting and not rates.sarsa:
-        if not _learn(state, decision, number, rates.initial_q + best):
-            return False
-        if rates.lambda_ or _reads(values, agent.slab):  # The update may have changed what is best here.
-            best = _weigh(values, decision)
-    pick = epsilon_greedy(values, decision, best, 0.0 if decision.frozen else epsilon_in(rates, decision.episode))
-    set_picks(values, decision, pick)
-    if agent.waiting and not _learn(state, decision, number, rates.initial_q + values.q[pick]):
-        return False
-    if decision.moment == moments.CHOOSE and not decision.frozen:
-        if not rates.sarsa and values.q[pick] < best:
-            state.memory.traces.counts[number] = 0
-        _await(state, decision, number, pick)
-    return True
+def _update(state: State, decision: Decision, agent: int, reached: int, next_value: float) -> bool:
+    """Closes the agent's transition. Returns whether the values have diverged."""
+    q, transition = state.q, state.pending.transitions[agent]
+    value = state.initial_q + q.predict(q, agent, newest(q, agent))
+    td_target = transition.reward + transition.discount * bootstrap(reached, next_value, value, 0.0)
+    change = rate_at(state.alpha, decision) * (td_target - value)
+    for trace in range(q.traces.counts[agent]):
+        q.update(q, agent, trace, change * q.traces.rows[trace, agent].eligibility)
+    fade(q.traces, agent, transition.discount * state.lambda_)
+    transition.entry = MISSING
+    return has_diverged(td_target - value)
 
 
-@compiled
-def _weigh(values: JointValues, decision: Decision) -> float:
-    read_all(values, decision)
-    adjust(values, decision)
-    return highest(values)
-
-
-@inlined
-def _reads(values: JointValues, slab: int) -> bool:
-    found = False
-    for group in range(values.plans[values.plan].groups, values.plans[values.plan].groups_end):
-        found |= values.groups[group].slab == slab
-    return found
-
-
-@compiled
-def _learn(state: State, decision: Decision, number: int, next_value: float) -> bool:
-    memory, rates = state.memory, state.rates
-    agent = memory.agents[number]
-    q = rates.initial_q + newest_value(memory.traces, number, memory.table)
-    error = agent.reward + agent.discount * next_value - q
-    credit(
-        memory.traces, number, memory.table, alpha_in(rates, decision.episode) * error, agent.discount * rates.lambda_
-    )
-    agent.waiting = False
-    return abs(error) < LARGEST_ERROR
-
-
-@inlined
-def _await(state: State, decision: Decision, number: int, pick: int) -> None:
-    values, table, agent = state.values, state.memory.table, state.memory.agents[number]
-    plan = values.plans[values.plan]
-    cell = values.cells[plan.cells + pick]
-    group = values.groups[cell.group]
-    if not plan.one_view:
-        encode(values, decision, pick)
-    agent.slab = group.slab if group.slab != MISSING else make_slab(table, values.code, decision, group.block)
-    agent.waiting, agent.reward, agent.discount = True, 0.0, 1.0
-    remember(state.memory.traces, number, table, values.code, agent.slab, table.widths[group.block], cell.column)
-    if state.clear_traces:
-        clear_alternatives(state.memory.traces, number, table, agent.slab, table.widths[group.block])
-    entry = table.slab_rows[agent.slab] + cell.column
-    if cell.departures and not table.visits[entry]:  # It starts from what it was taken to be worth.
-        table.values[entry] += values.q[pick] - newest_value(state.memory.traces, number, table)
-    count_visit(table, entry)
-    count_update(state.memory.averages, table)
-
-
-@compiled
-def _finish(state: State, decision: Decision) -> bool:
-    """With no next choice in sight after a truncation, the last one stands in for it, and so still learns its cost."""
-    memory, sound = state.memory, True
-    for number in range(memory.agent_count):
-        if memory.agents[number].waiting:
-            own = state.rates.initial_q + newest_value(memory.traces, number, memory.table)
-            sound &= _learn(state, decision, number, 0.0 if decision.moment == moments.ENDED else own)
-    return sound
+@entry
+def record(state: State, decision: Decision) -> int:
+    q, queries = state.q, state.queries
+    for number in range(queries.count):
+        query = queries.rows[number]
+        if not state.sarsa and queries.values[query.start + query.pick] < query.best:  # Watkins's Q(lambda)
+            q.traces.counts[query.agent] = 0
+        entry = q.visit(q, queries, number, query.pick, decision)
+        open_transition(state.pending.transitions[query.agent], query.pick, entry)
+        q.trace(q, queries, number, query.pick, decision, query.agent)
+        end_update(q)
+    return Status.FULL if is_full(q) else Status.DONE

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from runtime.domains.contract import Environment
-from runtime.learners.contract import Needs, Policy, ShortCircuit
-from runtime.learners.settings import TemporalDifference
+from runtime.learners.contract import Needs, Policy, Problem
+from runtime.learners.options import TemporalDifference
 
 
 @dataclass(frozen=True)
@@ -19,12 +18,12 @@ class Maxq0(TemporalDifference):
 
     @property
     def needs(self) -> Needs:
-        return replace(self.needing(ShortCircuit.ALWAYS), levels=True)
+        return replace(super().needs, levels=True, acts_at_truncation=False)
 
-    def open(self, environment: Environment) -> Policy:
-        from runtime.learners.maxq.policy import policy
+    def open(self, problem: Problem) -> Policy:
+        from runtime.learners.maxq.update import policy
 
-        return policy(self, environment.effectors, None)
+        return policy(self, problem, None)
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class MaxqQ(Maxq0):
     pseudo_reward: float = 1.0
     """What the second Qc is paid when its machine returns."""
 
-    def open(self, environment: Environment) -> Policy:
-        from runtime.learners.maxq.policy import policy
+    def open(self, problem: Problem) -> Policy:
+        from runtime.learners.maxq.update import policy
 
-        return policy(self, environment.effectors, self.pseudo_reward)
+        return policy(self, problem, self.pseudo_reward)

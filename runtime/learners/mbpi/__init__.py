@@ -1,122 +1,38 @@
-"""Model-based policy improvement (Kalyanakrishnan, Stone and Liu), and the two batch methods that it was set against.
-
-Every default but `averaging` is the paper's value. docs/mbpi.md lists the few that the paper has none for.
-"""
+"""Model-based policy improvement (Kalyanakrishnan, Stone and Liu), and the two batch methods it was set against."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from typing import Literal
 
-from hamlang.errors import HamError
-from runtime import plugins
-from runtime.domains.contract import Environment
-from runtime.learners.contract import Learner, Needs, Policy, ShortCircuit
-from runtime.options import OptionError, require_range
-
-_MOST = 10**9
+from runtime.learners.contract import Policy, Problem
+from runtime.learners.mbpi.options import Modelled, Simulated, Updating
 
 
 @dataclass(frozen=True)
-class Batched(Learner):
-    """Records each transition from choice to choice, and learns only between batches of episodes."""
-
-    batch: int = 50
-    """The episodes from one improvement to the next."""
-    gamma: float = 1.0
-    truncation: Literal["bootstrap", "terminal"] = "bootstrap"
-
-    def __post_init__(self) -> None:
-        require_range("batch", self.batch, 1, _MOST)
-        require_range("gamma", self.gamma, 0, 1)
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(ShortCircuit.ALWAYS, gamma=self.gamma, bootstraps=self.truncation == "bootstrap")
-
-
-@dataclass(frozen=True)
-class Replay(Batched):
+class Replay(Updating):
     """Experience replay (Lin): Q-learning on transitions that are drawn from all those recorded."""
 
-    updates: int = 30_000
-    """The Q-learning updates after each batch."""
-    alpha: float = 0.025
-    epsilon: float = 0.01
-    initial_q: float = 0.0
-    averaging: bool = True
-    """Frozen play uses the mean of recent tile weights. The paper uses the last."""
+    def open(self, problem: Problem) -> Policy:
+        from runtime.learners.mbpi.methods import Replaying, greedy_policy
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_range("updates", self.updates, 0, _MOST)
-        require_range("alpha", self.alpha, 0, 1)
-        require_range("epsilon", self.epsilon, 0, 1)
-        if not math.isfinite(self.initial_q):
-            raise OptionError("initial_q", "must be finite")
-
-    def open(self, environment: Environment) -> Policy:
-        from runtime.learners.mbpi.methods import Replaying
-
-        return Replaying(self, environment).policy()
+        return greedy_policy(self, problem) if problem.frozen else Replaying(self, problem).policy()
 
 
 @dataclass(frozen=True)
-class Modelled(Batched):
-    """Fits a model for each leaf after each batch."""
-
-    model: str = "networks"
-    """A name in the entry-point group `hamrun.models`."""
-    next_state: Literal["rule", "learned"] = "rule"
-    """Whether to use the domain's rule for the next state, where it has one."""
-    reward_hidden: int = 10
-    reward_updates: int = 20_000
-    reward_rate: float = 0.0005
-    termination_hidden: int = 5
-    termination_updates: int = 200_000
-    termination_rate: float = 0.0001
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for network in ("reward", "termination"):
-            require_range(f"{network}_hidden", getattr(self, f"{network}_hidden"), 1, 100)
-            require_range(f"{network}_updates", getattr(self, f"{network}_updates"), 0, 2_000_000)
-            require_range(f"{network}_rate", getattr(self, f"{network}_rate"), 0, 1)
-        try:
-            plugins.find("model", self.model)
-        except HamError as error:
-            raise OptionError("model", f"cannot be used: {error}") from error
-
-
-@dataclass(frozen=True)
-class Mbpi(Modelled, Replay):
+class Mbpi(Simulated):
     """Q-learning on the model's transitions, from recorded states under random choices."""
 
-    depth: int = 1
-    """The most transitions in a simulated trajectory."""
-    depth_decay: float = 0.01
-    """The step size of each of them over that of the one before. Together they come to `alpha`."""
-    enough: int = 100
-    """A leaf that sees reals, and has been taken fewer times than this, has its transitions replayed instead."""
+    def open(self, problem: Problem) -> Policy:
+        from runtime.learners.mbpi.methods import Simulating, greedy_policy
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_range("enough", self.enough, 1, _MOST)
-        require_range("depth", self.depth, 1, 3)
-        require_range("depth_decay", self.depth_decay, 0, 1)
-
-    def open(self, environment: Environment) -> Policy:
-        from runtime.learners.mbpi.methods import Simulating
-
-        return Simulating(self, environment).policy()
+        return greedy_policy(self, problem) if problem.frozen else Simulating(self, problem).policy()
 
 
 @dataclass(frozen=True)
 class Cautious(Modelled):
     """The paper's hand-coded policy: the first leaf, as written, that is not predicted to end the episode."""
 
-    def open(self, environment: Environment) -> Policy:
+    def open(self, problem: Problem) -> Policy:
         from runtime.learners.mbpi.methods import AvoidingTheEnd
 
-        return AvoidingTheEnd(self, environment).policy()
+        return AvoidingTheEnd(self, problem).policy()

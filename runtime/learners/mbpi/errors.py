@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from runtime.domains.foresight import StateRule
-from runtime.learners.mbpi.memory import Experience
 from runtime.learners.mbpi.model import Floats, Integers, Transitions
 from runtime.learners.mbpi.models import Fitted
 
 # The sums. The squared errors of the rule's parts follow them.
-TESTED, ENDED, REWARD, MISSED_ENDS, FALSE_ENDS, ARRIVALS, WRONG_SITES, REALS, SQUARES, SNAPSHOTS, SUMS = range(11)
+TESTED, ENDED, REWARD, MISSED_ENDS, FALSE_ENDS, ARRIVALS, WRONG_POINTS, REALS, SQUARES, SNAPSHOTS, SUMS = range(11)
 
 
 def measure(fitted: Fitted, fresh: Transitions, rule: StateRule | None, random: np.random.Generator) -> Floats:
@@ -28,10 +27,10 @@ def measure(fitted: Fitted, fresh: Transitions, rule: StateRule | None, random: 
     sums[REWARD] = np.square(fitted.reward(starts) - fresh.rewards).sum()
     sums[MISSED_ENDS], sums[FALSE_ENDS] = (1 - chances[fresh.ended]).sum(), chances[~fresh.ended].sum()
 
-    going = (fresh.arrivals.sites >= 0) & fitted.can_go_on(starts)
+    going = (fresh.arrivals.choice_points >= 0) & fitted.can_go_on(starts)
     if going.any():
         true, predicted = fresh.arrivals[going], fitted.arrivals(starts[going], random)
-        sums[ARRIVALS], sums[WRONG_SITES] = len(true), (true.sites != predicted.sites).sum()
+        sums[ARRIVALS], sums[WRONG_POINTS] = len(true), (true.choice_points != predicted.choice_points).sum()
         alike = true.layouts == predicted.layouts
         gaps = predicted.reals[alike] - true.reals[alike, : predicted.reals.shape[1]]
         sums[REALS], sums[SQUARES] = gaps.size, np.square(gaps).sum()
@@ -65,22 +64,8 @@ def _row(label: str, recorded: int, sums: list[float], parts: tuple[str, ...]) -
         "tested": int(sums[TESTED]),
         **{part: root(SUMS + at, sums[SNAPSHOTS]) for at, part in enumerate(parts)},
         "features": root(SQUARES, sums[REALS]),
-        "discrete": mean(WRONG_SITES, sums[ARRIVALS]),
+        "discrete": mean(WRONG_POINTS, sums[ARRIVALS]),
         "terminal": mean(MISSED_ENDS, sums[ENDED]),
         "non-terminal": mean(FALSE_ENDS, sums[TESTED] - sums[ENDED]),
         "reward": root(REWARD, sums[TESTED]),
     }
-
-
-def label_of(experience: Experience, visit: int, pick: int, name: Callable[[int], str]) -> str:
-    """The chain of alternatives of each thread that chooses."""
-    stage, chains = experience.sites.stage, []
-    for number in experience.sites.menus_at(experience.visits[visit].site):
-        menu = stage.menus[number]
-        pick, leaf = divmod(pick, menu.leaf_count)
-        item, chain = stage.items[stage.leaves[menu.leaves + leaf]], []
-        while item.depth:
-            chain.append(name(int(item.option)))
-            item = stage.items[item.parent]
-        chains += [" ".join(reversed(chain))] if chain else []
-    return " | ".join(chains)

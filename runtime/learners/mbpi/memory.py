@@ -2,191 +2,113 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from runtime.domains.foresight import DomainSnapshot
-from runtime.learners.mbpi.model import STRANDED, Arrivals
-from runtime.learners.mbpi.sites import Sites
-from runtime.native import RealMatrix, Reals, Rows, Struct
-from runtime.native.interner import Interner
-from runtime.native.random import Stream
-from runtime.values.averages import Averages
-from runtime.values.joint import Columns, JointValues
-from runtime.values.table import Table
-from runtime.values.traces import Traces
+from runtime.decisions.decision import Decision, reals_in
+from runtime.decisions.transitions import Buffer
+from runtime.learners.mbpi.model import Arrivals, Floats, Integers
+from runtime.native import Ints, RealMatrix, Reals, compiled, reserve
+from runtime.native.interner import Interner, intern_pair
+from runtime.native.tables import SavedTables, Tables, Tabulated, table_of
+from runtime.values.contract import QFunction
+from runtime.values.queries import Queries, Query, cell_of, look
 
-if TYPE_CHECKING:
-    from runtime.native.audit import Audit
+_PROGRESS = ("due", "fitted", "refitted", "updated")
 
 
-class Visit:
-    """A state at a choice or, with a site below zero, the end of an episode."""
+class Memory(Tabulated):
+    """Each *leaf* has a model. It is a head of Q, and so the same in whichever menu it appears."""
 
-    site: int
-    reals: int  # a range of `Experience.reals`
-    reals_end: int
+    q: QFunction
+    buffer: Buffer
+    leaves: Interner  # a head, and how many reals it sees
+    taken: Ints  # [transition]: its leaf
+    snapshots: RealMatrix  # [state], if the domain offers them
+    errors: RealMatrix  # [leaf, measure]: sums over the transitions that a model predicted before it had seen them
+    seen: Reals  # what `leaf_for` has found
+    seen_count: int
 
-
-class Transition:
-    start: int  # a visit. It arrives at the one after.
-    pick: int  # a joint leaf of the start's menus
-    leaf: int  # the same, under a number that holds in any menu
-    slab: int  # and with the keys that it was taken in
-    reward: float
-    elapsed: int
-
-
-class Experience(Struct):
-    sites: Sites
-    leaves: Interner  # a block, a column, and how many reals it sees
-    visits: Rows[Visit]
-    visit_count: int
-    reals: Reals
-    widest: int  # the most reals that a visit has
-    snapshots: RealMatrix  # [visit], if the domain offers them
-    transitions: Rows[Transition]
-    count: int
-    waiting: bool  # for the outcome of `transitions[count]`
-
-    def __init__(self, snapshot_size: int) -> None:
-        super().__init__(sites=Sites(), leaves=Interner(), snapshots=np.zeros((0, snapshot_size)))
-
-    def recorded(self) -> NDArray[Any]:
-        return np.asarray(self.transitions)[: self.count]
-
-    def distinct_starts(self) -> NDArray[np.int64]:
-        """The paper's experience is a set: a state with no reals counts once, however often it has come up."""
-        starts = self.recorded()["start"]
-        visits = np.asarray(self.visits).take(starts)
-        finite = visits["reals"] == visits["reals_end"]
-        latest = np.full(self.sites.numbers.count, -1)
-        np.maximum.at(latest, visits["site"][finite], starts[finite])
-        return np.concatenate([latest[latest >= 0], starts[~finite]])
-
-    def scarce(self, enough: int) -> NDArray[np.int64]:
-        """The transitions of leaves that see reals, and have fewer than `enough` in those keys."""
-        recorded = self.recorded()
-        widths = self.leaves.words[self.leaves.starts[1 : self.leaves.count + 1] - 1]
-        rows = np.flatnonzero(widths[recorded["leaf"]])
-        pairs = recorded["slab"][rows] << 32 | recorded["leaf"][rows]
-        _, which, counts = np.unique(pairs, return_inverse=True, return_counts=True)
-        return rows[counts[which] < enough]
-
-    def states(self, visits: NDArray[np.int64], elapsed: NDArray[np.int64] | None = None) -> Arrivals:
-        rows, numbers = np.asarray(self.visits).take(visits), self.sites.numbers
-        at = rows["reals"][:, None] + np.arange(self.widest)
-        reals = np.where(at < rows["reals_end"][:, None], self.reals.take(at, mode="clip"), 0.0)
-        sites = rows["site"]
-        layouts = np.where(sites < 0, sites, numbers.words[numbers.starts[sites]])
-        return Arrivals(
-            sites, layouts, np.zeros_like(sites) if elapsed is None else elapsed, reals, self.snapshots.take(visits, 0)
-        )
-
-    def audit(self, audit: Audit) -> None:
-        sites, visits = self.sites, audit.count("visit_count", "visits", "snapshots")
-        audit.within("widest", len(sites.stage.reals) + 1)
-        audit.require("leaves", np.diff(self.leaves.starts[: self.leaves.count + 1]) == 3)
-        audit.within(
-            "visits.reals", audit.within("visits.reals_end", len(self.reals) + 1, rows=visits) + 1, rows=visits
-        )
-        visited = audit.within("visits.site", sites.numbers.count, STRANDED, visits)
-
-        begun = slice(audit.count("count", "transitions").stop + self.waiting)
-        audit.require("waiting", begun.stop <= len(self.transitions))
-        at = visited[
-            audit.within("transitions.start", self.visit_count - (np.arange(begun.stop) < self.count), rows=begun)
-        ]
-        audit.require("transitions.start", at >= 0)
-        _, examples, layouts = np.unique(sites.numbers.first_words(), return_index=True, return_inverse=True)
-        leaves = [math.prod(sites.stage.menus[menu].leaf_count for menu in sites.menus_at(site)) for site in examples]
-        audit.within("transitions.pick", np.array(leaves, int)[layouts[at]], rows=begun)
-        audit.within("transitions.leaf", self.leaves.count, rows=begun)
-        audit.within("transitions.slab", audit.beside(Table).slabs.count, rows=begun)
-
-
-class Schedule(Struct):
-    """How far the work between two batches has got. It is done in short pieces, and a run can stop after any."""
-
+    # The work between two batches is done in short pieces, and a run can stop after any.
     due: int  # the count of episodes after which it begins
     fitted: int  # the transitions that the models had after the batch before
     refitted: int  # leaves, so far
     updated: int  # Q-learning updates, so far
 
-    def audit(self, audit: Audit) -> None:
-        for name in ("due", "fitted", "refitted", "updated"):
-            audit.within(name, 2**62)
-
-
-class Memory(Struct):
-    table: Table
-    columns: Columns
-    averages: Averages
-    experience: Experience
-    schedule: Schedule
-    errors: RealMatrix  # [leaf, measure]: sums over the transitions that a model predicted before it had seen them
-
-    def __init__(self, batch: int, snapshot_size: int) -> None:
-        super().__init__(
-            table=Table(),
-            columns=Columns(),
-            averages=Averages(),
-            experience=Experience(snapshot_size),
-            schedule=Schedule(due=batch),
-        )
-        self.parameters: dict[int, NDArray[np.float64]] = {}
+    def __init__(self, q: QFunction, batch: int, snapshot_size: int) -> None:
+        super().__init__(q=q, buffer=Buffer(), leaves=Interner(), snapshots=np.zeros((0, snapshot_size)), due=batch)
+        self.parameters: dict[int, Floats] = {}
         """Of each leaf's model."""
         self.known: dict[int, int] = {}
         """For each leaf, how many transitions had been recorded in all when its model was fitted."""
 
-    def snapshot(self) -> dict[str, NDArray[Any]]:
-        models = [(leaf, self.known[leaf], len(numbers)) for leaf, numbers in self.parameters.items()]
-        return super().snapshot() | {
-            "models": np.array(models, np.int64).reshape(-1, 3),
+    def leaves_taken(self) -> Integers:
+        return self.taken[: self.buffer.count]
+
+    def states(self, states: Integers, elapsed: Integers | None = None) -> Arrivals:
+        points, reals = self.buffer.gather(states)
+        elapsed = np.zeros_like(points) if elapsed is None else elapsed
+        return Arrivals(points, self.buffer.points.layouts(points), elapsed, reals, self.snapshots.take(states, 0))
+
+    def distinct_starts(self) -> Integers:
+        """The paper's experience is a set: a state with no reals counts once, however often it has come up."""
+        starts = self.buffer.recorded()["state"]
+        finite, latest = np.equal(*self.buffer.real_ranges(starts)), np.full(self.buffer.points.numbers.count, -1)
+        np.maximum.at(latest, np.asarray(self.buffer.states)["choice_point"][starts[finite]], starts[finite])
+        return np.concatenate([latest[latest >= 0], starts[~finite]])
+
+    def scarce(self, enough: int) -> Integers:
+        """The transitions of leaves that see reals, and have fewer than `enough` in those keys."""
+        (_, widths), _, _ = self.leaves.split(2)
+        rows = np.flatnonzero(widths[self.leaves_taken()])
+        _, which, counts = np.unique(self.buffer.recorded()["entry"][rows], return_inverse=True, return_counts=True)
+        return rows[counts[which] < enough]
+
+    def export(self) -> Tables:
+        (heads, widths), _, _ = self.leaves.split(2)
+        models = np.array([(leaf, self.known[leaf], len(each)) for leaf, each in self.parameters.items()], int)
+        self.grow("errors", len(heads))
+        own = {
+            "batches": table_of(**{name: [getattr(self, name)] for name in _PROGRESS}),
+            "leaves": table_of(head=heads, reals=widths),
+            "transition_leaves": self.leaves_taken(),
+            "snapshots": self.snapshots[: self.buffer.state_count],
+            "models": table_of(
+                **dict(zip(("leaf", "transitions", "parameters"), models.reshape(-1, 3).T, strict=True))
+            ),
             "parameters": np.concatenate([np.zeros(0), *self.parameters.values()]),
+            "model_errors": self.errors[: len(heads)],
         }
+        return self.q.export() | self.buffer.export() | own
 
-    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
-        super().restore(snapshot)
-        leaves, known, sizes = snapshot["models"].T.tolist()
-        if sum(sizes) != len(snapshot["parameters"]):
-            raise ValueError("the models' sizes do not add up")
-        self.known = dict(zip(leaves, known, strict=True))
-        self.parameters = dict(
-            zip(leaves, np.split(snapshot["parameters"].copy(), np.cumsum(sizes, dtype=int)), strict=False)
-        )
+    def load(self, saved: SavedTables) -> None:
+        self.q.load(saved)
+        self.buffer.load(saved)
+        for name in _PROGRESS:
+            setattr(self, name, saved.integers(f"batches:{name}", 2**62).sum())
+        heads, widths = saved.rows("leaves:head", "heads"), saved.integers("leaves:reals", self.buffer.widest + 1)
+        self.leaves.join([heads, widths], np.zeros_like(heads), heads[:0])
+        self.taken = saved.rows("transition_leaves", "leaves")
+        saved.require("transition_leaves", len(self.taken) == self.buffer.count)
+        self.snapshots = saved.matrix("snapshots", self.snapshots, self.buffer.state_count)
+        self.errors = saved.matrix("model_errors", self.errors, len(heads))
+        leaves, known = saved.rows("models:leaf", "leaves"), saved.integers("models:transitions", len(self.taken) + 1)
+        saved.require("models:leaf", [leaf in self.taken[:count] for leaf, count in zip(leaves, known, strict=True)])
+        parameters = saved.reals("parameters")
+        sizes = saved.integers("models:parameters", len(parameters) + 1)
+        saved.require("parameters", sizes.sum() == len(parameters))
+        self.known = dict(zip(leaves.tolist(), known.tolist(), strict=True))
+        self.parameters = dict(zip(self.known, np.split(parameters, np.cumsum(sizes)), strict=False))
 
-    def audit(self, audit: Audit) -> None:
-        leaves = self.experience.recorded()["leaf"]
-        audit.require(
-            "models", [known <= len(leaves) and leaf in leaves[: max(known, 0)] for leaf, known in self.known.items()]
-        )
 
-
-class Mind(Struct):
-    """The memory, with what is needed to act and learn from it."""
-
-    memory: Memory
-    values: JointValues  # of the stage
-    traces: Traces
-    random: Stream  # for drawing leaves in simulation
-    epsilon: float
-    initial_q: float
-    enough: int
-    visit: int  # the one at which it last decided
-    leaf: int  # what `examine` found
-    slab: int
-    seen: Reals
-    seen_count: int
-    slate: DomainSnapshot
-
-    # Addresses. Called so, the longer functions are compiled once.
-    weigh: int
-    examine: int
-    take: int
-    capture: int  # the domain's, or zero
-    domain: int
+@compiled
+def leaf_for(memory: Memory, queries: Queries, query: Query, pick: int, decision: Decision) -> int:
+    """The leaf of a query's cell. The reals that it sees are left in `seen`."""
+    cell, memory.seen_count = cell_of(queries, query, pick), 0
+    look(queries, query, queries.groups[cell.group], decision)
+    for at in range(queries.part_count):
+        first, count = decision.parts[queries.parts[at]].reals, reals_in(decision, queries.parts[at])
+        reserve(memory, "seen", memory.seen_count + count)
+        for offset in range(count):
+            memory.seen[memory.seen_count + offset] = decision.reals[first + offset]
+        memory.seen_count += count
+    return intern_pair(memory.leaves, cell.head, memory.seen_count)

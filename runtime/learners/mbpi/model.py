@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from runtime.domains.foresight import StateRule
-    from runtime.learners.mbpi import Modelled
+    from runtime.learners.mbpi.options import Modelled
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-END, STRANDED = -1, -2
-"""In place of a site: the episode ended, or it was cut off with its next choice an action away."""
+END = -3
+"""In place of a choice point, minus what was `Reached`: here that the episode ended."""
 
 
 class _Cases:
@@ -47,7 +47,7 @@ class Starts(_Cases):
 class Arrivals(_Cases):
     """States at the next choice. A model takes recorded ones, and may replace their reals and snapshots."""
 
-    sites: Integers  # m', its leaves, and every key
+    choice_points: Integers  # m', its leaves, and every key
     layouts: Integers  # Where these are equal, the reals mean the same.
     elapsed: Integers  # t, in steps
     reals: Floats  # [case, real]: the domain's features, and then those of `given` lines

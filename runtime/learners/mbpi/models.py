@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from hamlang.errors import HamError
 from runtime import plugins
 from runtime.domains.foresight import StateRule
-from runtime.learners.mbpi import Modelled
-from runtime.learners.mbpi.memory import Mind
+from runtime.learners.contract import Diverged
 from runtime.learners.mbpi.model import END, Arrivals, Floats, Integers, Model, Starts, Transitions
-from runtime.learners.mbpi.sweeps import ANY, Choices, look
-from runtime.saving.snapshot import Diverged
+from runtime.learners.mbpi.options import Modelled
+from runtime.learners.mbpi.replaying import Replayer, looked_at
 
 FULL_EFFORTS = 10
 """A leaf with a tenth of the transitions gets all its updates, and a rarer one fewer. So a batch's work is bounded."""
@@ -26,20 +25,6 @@ def grouped(numbers: Integers) -> Iterator[tuple[int, Integers]]:
     order = np.argsort(numbers, kind="stable")
     distinct, firsts = np.unique(numbers[order], return_index=True)
     return zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False)
-
-
-def looked_at(mind: Mind, states: Arrivals, picks: Integers) -> Choices:
-    count = len(states)
-    choices = Choices(
-        sites=states.sites,
-        reals=states.reals,
-        picks=picks,
-        leaves=np.full(count, ANY),
-        slabs=np.zeros(count),
-        seen=np.zeros((count, mind.memory.experience.widest)),
-    )
-    look(mind, choices)
-    return choices
 
 
 def _diverged(model: str, how: str) -> Diverged:
@@ -58,15 +43,15 @@ class Prediction:
 class Fitted:
     """A leaf's model, asked only what its contract allows, and held to sound answers."""
 
-    def __init__(self, name: str, model: Model, slabs: Integers, keys: Integers) -> None:
-        self.name, self.model, self._slabs, self._keys = name, model, slabs, keys
-        self._sites = set(model.known.arrivals.sites.tolist())
+    def __init__(self, name: str, model: Model, entries: Integers, keys: Integers) -> None:
+        self.name, self.model, self._entries, self._keys = name, model, entries, keys
+        self._points = set(model.known.arrivals.choice_points.tolist())
         self._goes_on = np.bincount(model.known.starts.keys, ~model.known.ended) > 0
 
-    def starts(self, slabs: Integers, seen: Floats, snapshots: Floats) -> tuple[Integers, Starts]:
+    def starts(self, entries: Integers, seen: Floats, snapshots: Floats) -> tuple[Integers, Starts]:
         """Those of the cases whose keys it knows."""
-        at = np.searchsorted(self._slabs[:-1], slabs)
-        made = np.flatnonzero(self._slabs[at] == slabs)
+        at = np.searchsorted(self._entries[:-1], entries)
+        made = np.flatnonzero(self._entries[at] == entries)
         return made, Starts(
             self._keys[at[made]], seen[made, : self.model.known.starts.features.shape[1]], snapshots[made]
         )
@@ -78,8 +63,8 @@ class Fitted:
         chances = self._sound("termination", self.model.termination(starts), (len(starts),))
         return np.where(self._goes_on[starts.keys], chances, 1.0)
 
-    def predict(self, slabs: Integers, seen: Floats, snapshots: Floats, random: np.random.Generator) -> Prediction:
-        made, starts = self.starts(slabs, seen, snapshots)
+    def predict(self, entries: Integers, seen: Floats, snapshots: Floats, random: np.random.Generator) -> Prediction:
+        made, starts = self.starts(entries, seen, snapshots)
         going = np.flatnonzero(random.random(len(made)) >= self.termination(starts))
         return Prediction(
             made, self.reward(starts), going, self.arrivals(starts[going], random) if len(going) else None
@@ -91,8 +76,10 @@ class Fitted:
     def arrivals(self, starts: Starts, random: np.random.Generator) -> Arrivals:
         arrivals, known = self.model.arrivals(starts, random), self.model.known
         self._sound("next state", arrivals.reals, (len(starts), known.arrivals.reals.shape[1]))
-        if arrivals.sites.shape != (len(starts),) or not self._sites.issuperset(arrivals.sites.tolist()):
-            raise HamError(f"the model '{self.name}' must predict, for each case, a site that it was shown")
+        if arrivals.choice_points.shape != (len(starts),) or not self._points.issuperset(
+            arrivals.choice_points.tolist()
+        ):
+            raise HamError(f"the model '{self.name}' must predict, for each case, a choice point that it was shown")
         return arrivals
 
     def _sound(self, what: str, values: Floats, shape: tuple[int, ...]) -> Floats:
@@ -104,8 +91,8 @@ class Fitted:
 
 
 class Models:
-    def __init__(self, options: Modelled, mind: Mind, rule: StateRule | None) -> None:
-        self._options, self._mind, self._memory = options, mind, mind.memory
+    def __init__(self, options: Modelled, replayer: Replayer, rule: StateRule | None) -> None:
+        self._options, self._replayer, self._memory = options, replayer, replayer.memory
         self._rule = rule if options.next_state == "rule" else None
         self._class: type[Model] = plugins.find("model", options.model)
         self._built: dict[int, Fitted] = {}
@@ -118,13 +105,8 @@ class Models:
             self._built[leaf].model.parameters = self._memory.parameters[leaf]
         return self._built.get(leaf)
 
-    def build_all(self) -> None:
-        if len(self._built) < len(self._memory.parameters):
-            for leaf in self._memory.parameters:
-                self.of(leaf)
-
     def refit(self, leaf: int, random: np.random.Generator) -> None:
-        count = self._memory.experience.count
+        count = self._memory.buffer.count
         fitted = self._build(leaf, count)
         effort = min(1.0, FULL_EFFORTS * len(fitted.model.known) / count)
         parameters = np.array(fitted.model.fit(self._memory.parameters.get(leaf), effort, random), float, ndmin=1)
@@ -139,27 +121,26 @@ class Models:
 
     def rows(self, leaf: int, first: int, end: int) -> Integers:
         """The leaf's transitions among those in this range."""
-        experience = self._memory.experience
-        for each, rows in grouped(experience.recorded()["leaf"][self._indexed :]):
+        for each, rows in grouped(self._memory.leaves_taken()[self._indexed :]):
             self._rows[each] = np.concatenate([self._rows.get(each, rows[:0]), rows + self._indexed])
-        self._indexed = experience.count
+        self._indexed = self._memory.buffer.count
         rows = self._rows[leaf]
         return rows[np.searchsorted(rows, first) : np.searchsorted(rows, end)]
 
     def transitions(self, leaf: int, rows: Integers) -> Transitions:
-        """With slabs in place of keys."""
-        experience = self._memory.experience
-        recorded, width = experience.recorded().take(rows), experience.leaves.key(leaf)[-1]
+        """With entries in place of keys."""
+        memory = self._memory
+        recorded, width = memory.buffer.recorded().take(rows), memory.leaves.key(leaf)[-1]
         features = np.zeros((len(rows), 0))
         if width:
-            features = looked_at(self._mind, experience.states(recorded["start"]), recorded["pick"]).seen[:, :width]
-        starts = Starts(recorded["slab"], features, experience.snapshots.take(recorded["start"], 0))
-        arrivals = experience.states(recorded["start"] + 1, recorded["elapsed"])
-        return Transitions(starts, recorded["reward"], arrivals.sites == END, arrivals)
+            features = looked_at(self._replayer, memory.states(recorded["state"]), recorded["pick"]).seen[:, :width]
+        starts = Starts(recorded["entry"], features, memory.snapshots.take(recorded["state"], 0))
+        arrivals = memory.states(recorded["state"] + 1, recorded["elapsed"])
+        return Transitions(starts, recorded["reward"], arrivals.choice_points == END, arrivals)
 
     def _build(self, leaf: int, count: int) -> Fitted:
         known = self.transitions(leaf, self.rows(leaf, 0, count))
-        slabs, firsts, which = np.unique(known.starts.keys, return_index=True, return_inverse=True)
+        entries, firsts, which = np.unique(known.starts.keys, return_index=True, return_inverse=True)
         keys = np.argsort(np.argsort(firsts))
         known.starts.keys[:] = keys[which]
-        return Fitted(self._options.model, self._class(known, self._options, self._rule), slabs, keys)
+        return Fitted(self._options.model, self._class(known, self._options, self._rule), entries, keys)

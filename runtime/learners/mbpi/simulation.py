@@ -10,53 +10,54 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime.learners.mbpi import Mbpi
-from runtime.learners.mbpi.memory import Mind
 from runtime.learners.mbpi.model import END, Arrivals
-from runtime.learners.mbpi.models import Models, grouped, looked_at
-from runtime.learners.mbpi.sweeps import ANY, Updates
+from runtime.learners.mbpi.models import Models, grouped
+from runtime.learners.mbpi.options import Simulated
+from runtime.learners.mbpi.replaying import ANY, Minibatch, Replayer, looked_at
 
 
-def simulate(mind: Mind, models: Models, options: Mbpi, count: int, random: np.random.Generator) -> Updates:
+def simulate(
+    replayer: Replayer, models: Models, options: Simulated, count: int, random: np.random.Generator
+) -> Minibatch:
     """At most `count` updates, one trajectory after another."""
-    experience = mind.memory.experience
-    states = experience.states(random.choice(experience.distinct_starts(), -(-count // options.depth)))
+    memory = replayer.memory
+    states = memory.states(random.choice(memory.distinct_starts(), -(-count // options.depth)))
     trajectories, levels = np.arange(len(states)), []
-    mind.random.state = int(random.integers(2**63))
+    replayer.random.state = int(random.integers(2**63))
     for depth in range(options.depth):
-        made, level, arrivals = _step(mind, models, states, random)
+        made, level, arrivals = _step(replayer, models, states, random)
         level |= {
             "discounts": options.gamma**arrivals.elapsed,
             "rates": np.full(len(states), options.depth_decay**depth),
         }
         levels.append({name: column[made] for name, column in (level | {"trajectory": trajectories}).items()})
-        states, trajectories = arrivals[arrivals.sites >= 0], trajectories[arrivals.sites >= 0]
+        states, trajectories = arrivals[arrivals.choice_points >= 0], trajectories[arrivals.choice_points >= 0]
 
     columns: dict[str, NDArray[Any]] = {name: np.concatenate([level[name] for level in levels]) for name in levels[0]}
     trajectories = columns.pop("trajectory")
     columns["rates"] *= options.alpha / np.bincount(trajectories, columns["rates"])[trajectories]
     order = np.argsort(trajectories, kind="stable")[:count]
-    return Updates(**{name: column[order] for name, column in columns.items()})
+    return Minibatch(**{name: column[order] for name, column in columns.items()})
 
 
 def _step(
-    mind: Mind, models: Models, states: Arrivals, random: np.random.Generator
+    replayer: Replayer, models: Models, states: Arrivals, random: np.random.Generator
 ) -> tuple[NDArray[np.bool_], dict[str, NDArray[Any]], Arrivals]:
     """One transition from each state that has a leaf with a model, and which those are."""
     count = len(states)
-    choices = looked_at(mind, states, np.full(count, ANY))
+    choices = looked_at(replayer, states, np.full(count, ANY))
     made, rewards = np.zeros(count, bool), np.zeros(count)
     arrivals = Arrivals(*(np.zeros_like(column) for column in vars(states).values()))
-    arrivals.sites[:] = END
+    arrivals.choice_points[:] = END
     for leaf, rows in grouped(choices.leaves):
         if fitted := models.of(leaf):
-            prediction = fitted.predict(choices.slabs[rows], choices.seen[rows], states.snapshots[rows], random)
+            prediction = fitted.predict(choices.entries[rows], choices.seen[rows], states.snapshots[rows], random)
             rows = rows[prediction.made]
             made[rows], rewards[rows] = True, prediction.rewards
             if predicted := prediction.arrivals:
                 going = rows[prediction.going]
-                arrivals.sites[going], arrivals.elapsed[going] = predicted.sites, predicted.elapsed
+                arrivals.choice_points[going], arrivals.elapsed[going] = predicted.choice_points, predicted.elapsed
                 arrivals.reals[going, : predicted.reals.shape[1]] = predicted.reals
                 arrivals.snapshots[going] = predicted.snapshots
-    level = {"sites": states.sites, "reals": states.reals, "picks": choices.picks, "rewards": rewards}
-    return made, level | {"next_sites": arrivals.sites, "next_reals": arrivals.reals}, arrivals
+    level = {"choice_points": states.choice_points, "reals": states.reals, "picks": choices.picks, "rewards": rewards}
+    return made, level | {"next_points": arrivals.choice_points, "next_reals": arrivals.reals}, arrivals

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from runtime.domains.contract import Environment
-from runtime.learners.contract import Learner, Needs, Policy
+from runtime.learners.contract import Learner, Needs, Policy, Problem
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Random(Learner):
     def needs(self) -> Needs:
         return Needs(state=False, bootstraps=False)
 
-    def open(self, environment: Environment) -> Policy:
-        from runtime.learners.random.pick import State, decide
+    def open(self, problem: Problem) -> Policy:
+        from runtime.learners.random.pick import State, act
 
-        return Policy(State(defaults=self.defaults), decide)
+        return Policy(State(defaults=self.defaults), act)

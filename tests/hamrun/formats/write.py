@@ -1,15 +1,18 @@
 """Writes the sample runs of the present format: `python tests/hamrun/formats/write.py`.
 
 Between them they hold every struct that a built-in learner or domain saves, and each stops in mid-episode.
-The folders of a released format are never written again.
+The folders of a released format, and the record of how they played, are never written again.
 """
 
+import json
 import shutil
 import tempfile
 from pathlib import Path
 
 import hamrun
+from hamrun.playing.evaluation import play_frozen
 from hamrun.storage.manifest import FORMAT, LOCK
+from runtime.setup import Budget
 
 TAXI = """domain taxi(size=3, slip=0)
 
@@ -37,6 +40,16 @@ SAMPLES = {
 }
 
 
+def played(run):
+    log, _ = play_frozen(run.set_up(), run.snapshot, 0, Budget(20), progress=False)
+    return {
+        "rules": [rule.general.hits for rule in run.rules],
+        "trained": [run.episodes, int(run.log["steps"].sum())],
+        "steps": log["steps"].tolist(),
+        "returns": log["reward"].tolist(),
+    }
+
+
 def write(folder):
     shutil.rmtree(folder, ignore_errors=True)
     for name, (text, learner, steps, overrides) in SAMPLES.items():
@@ -44,9 +57,11 @@ def write(folder):
             program = Path(scratch, f"{name}.ham")
             program.write_text(text, "utf-8")
             run = hamrun.train(program, learner=learner, steps=steps, seed=1, overrides=overrides, out=folder / name)
-        assert run.snapshot.tables["episode"], f"{name} stopped between two episodes: give it another total"
+        assert run.snapshot.checkpoint.index["episode"], f"{name} stopped between two episodes: give it another total"
         (folder / name / LOCK).unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
-    write(Path(__file__).parent / str(FORMAT))
+    write(home := Path(__file__).parent / str(FORMAT))
+    lines = (f' "{name}": {json.dumps(played(hamrun.load(home / name)))}' for name in SAMPLES)
+    home.with_name(f"played-by-{FORMAT}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

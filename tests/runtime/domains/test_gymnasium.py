@@ -155,7 +155,7 @@ def test_a_nan_reward_never_reaches_the_saved_values(tmp_path):
     rewards = iter([1.0] * 20 + [math.nan])
     with pytest.raises(HamError, match="reward of nan"):
         hamrun.train(program(tmp_path, FLAT), env=Scripted(pay=lambda action: next(rewards)), out=tmp_path / "run")
-    values = hamrun.load(tmp_path / "run").snapshot.arrays["learner.table.values"]
+    values = hamrun.load(tmp_path / "run").snapshot.learned.arrays["values"]
     assert values.any() and np.isfinite(values).all()
 
 

@@ -11,7 +11,7 @@ from hamlang.errors import HamError
 from hamlang.machine.lowering import lower
 from hamlang.machine.stacks import identity
 from hamlang.machine.team import Team
-from runtime.decisions.decision import CHOOSE, DONE, leaf_count, leaf_item, may_exit
+from runtime.decisions.decision import Status, leaf_count, leaf_item, may_exit
 from runtime.domains.driver import Driver
 from runtime.domains.kernel import GOES_ON
 from runtime.engine import host
@@ -36,12 +36,12 @@ class Recorder(Learner):
     def needs(self):
         return Needs(self.short_circuit, bootstraps=False)
 
-    def open(self, environment):
-        return Policy(Struct(), self.decide)
+    def open(self, problem):
+        return Policy(Struct(), self.act)
 
-    def decide(self, state, decision):
+    def act(self, state, decision):
         items = decision.items
-        for index in range(decision.runner_count if decision.moment == CHOOSE else 0):
+        for index in range(decision.runner_count):
             leaves = range(leaf_count(decision, index))
             allowed = [
                 leaf for leaf in leaves if may_exit(decision, index) or not leaf_item(decision, index, leaf).exits
@@ -50,11 +50,13 @@ class Recorder(Learner):
             item, chain = leaf_item(decision, index, pick), []
             while item.depth:
                 above = items[item.parent]
-                options = [each.option for each in items[item.parent + 1 : above.end] if each.parent == item.parent]
-                offered = [identity(self.host.alternative(option)[1]) for option in options]
-                item, chain = above, [(offered, options.index(item.option)), *chain]
+                numbers = [
+                    each.alternative for each in items[item.parent + 1 : above.end] if each.parent == item.parent
+                ]
+                offered = [identity(self.host.alternative(number)[1]) for number in numbers]
+                item, chain = above, [(offered, numbers.index(item.alternative)), *chain]
             self.choices[decision.runners[index].effector] += chain
-        return DONE
+        return Status.DONE
 
 
 def on_the_engine(checked, effectors, learner):

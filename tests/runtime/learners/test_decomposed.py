@@ -168,8 +168,7 @@ machine Top():
     learner = Decomposed(alpha=0.5, epsilon=1, neighbours="all")
     session = trained(text, learner, 400, Spoils(effectors=2))
     assert frozen_return(text, learner, session) == 6
-    table = session.policy.memory.table
-    assert table.values[: table.values_end].max() == pytest.approx(4)
+    assert session.snapshot().learned.arrays["values"].max() == pytest.approx(4)
     assert max(first_values(text, learner, session).values()) == pytest.approx(6)
 
 
@@ -185,7 +184,7 @@ def test_named_neighbours_let_a_ring_of_threads_agree():
 def test_threads_that_run_the_same_code_share_their_values(share, values):
     learner = Decomposed(share=share)
     session = trained(BIDS.format(""), learner, 5, Till(effectors=30))
-    assert session.policy.memory.columns.numbers.count == values  # Qc; and Qe, which sees the whole state
+    assert len(session.snapshot().learned.arrays["heads"]) == values  # Qc; and Qe, which sees the whole state
 
 
 def test_a_team_too_large_to_weigh_jointly_is_no_trouble():

@@ -3,11 +3,11 @@
 import pytest
 
 from hamlang.errors import HamError
+from runtime.learners.contract import Diverged
 from runtime.learners.decomposed import Decomposed
 from runtime.learners.hamq import Hamq, HamqInt
 from runtime.learners.maxq import MaxqQ
 from runtime.learners.random import Random
-from runtime.saving.snapshot import Diverged
 from tests.runtime.learners.worlds import Till, first_values, frozen_return, session_of, trained
 
 EACH = pytest.mark.parametrize("kind", [Hamq, HamqInt, Decomposed])
@@ -216,8 +216,7 @@ def test_a_team_learns_each_threads_part(team):
 def test_an_independent_thread_learns_from_its_own_share_alone():
     learner = HamqInt(team="independent", alpha=1, epsilon=1)
     session = trained(MATCHING, learner, 30, Till(effectors=2))
-    table = session.policy.memory.table
-    assert sorted(table.values[: table.values_end]) == [1, 2, 3, 5]
+    assert sorted(session.snapshot().learned.arrays["values"]) == [1, 2, 3, 5]
 
 
 def test_too_many_joint_alternatives_are_refused_at_once():

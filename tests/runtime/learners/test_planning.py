@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 
+import hamlang
+from hamlang.tiling import Tiling
 from runtime import limits
+from runtime.domains.contract import StateSpace
+from runtime.learners.contract import Problem
 from runtime.learners.decomposed import Decomposed
 from runtime.options import OptionError
 from tests.runtime.learners.test_decomposed import DOORS, NESTED, parts
@@ -19,7 +23,9 @@ def test_one_episode_is_enough_for_a_far_reward_to_reach_the_start(initial_q):
     assert first_values(CORRIDOR, learner, trained(CORRIDOR, learner, 1))[1,] == pytest.approx(exact, rel=0.02)
 
 
-@pytest.mark.parametrize("option", [{"alpha": 1}, {"lambda_": 0}, {"method": "sarsa"}, {"alpha_halflife": 9}])
+@pytest.mark.parametrize(
+    "option", [{"alpha": 1}, {"lambda_": 0}, {"method": "sarsa"}, {"method": "q"}, {"alpha_halflife": 9}]
+)
 def test_an_option_of_the_step_by_step_update_asks_for_that_update(option):
     learner = Decomposed(**option)
     assert first_values(CORRIDOR, learner, trained(CORRIDOR, learner, 1))[1,] < 12
@@ -94,7 +100,7 @@ machine Finish():
 """
 
 
-def test_it_goes_on_step_by_step_once_it_meets_tiles():
+def test_a_program_with_tiles_anywhere_learns_step_by_step():
     learner = Decomposed(epsilon=0.5)
     session = trained(TABLE_THEN_TILES, learner, 1000)
     assert first_values(TABLE_THEN_TILES, learner, session) == pytest.approx({(0,): 6, (1,): 7}, abs=0.01)
@@ -104,7 +110,8 @@ def test_it_goes_on_step_by_step_once_the_model_is_too_large(monkeypatch):
     monkeypatch.setattr(limits, "MODEL_ROWS", 10)
     learner = Decomposed()
     session = trained(CORRIDOR, learner, 400)
-    assert session.policy.memory.model.term_count < 12
+    assert session.policy.memory.term_count < 12
+    assert "sweeping has stopped" in session.notes()[0]
     assert first_values(CORRIDOR, learner, session)[1,] == pytest.approx(112)
 
 
@@ -167,7 +174,7 @@ def test_an_option_of_planning_is_refused_where_there_can_be_none(option):
     with pytest.raises(OptionError, match="each switch off"):
         Decomposed(alpha=0.5, **option)
     with pytest.raises(OptionError, match="one effector"):
-        Decomposed(**option).open(Till(effectors=2))
+        session_of(CORRIDOR, Decomposed(**option), Till(effectors=2))
 
 
 def test_resuming_between_truncations_changes_nothing():
@@ -178,3 +185,35 @@ def test_resuming_between_truncations_changes_nothing():
         pieces.run(None, steps)
         pieces = session_of(text, learner, Till(max_steps=5), saved=pieces.snapshot())
     assert first_values(text, learner, pieces) == first_values(text, learner, whole)
+
+
+TILES = "given tiles(X(), low=0, high=1)"
+
+
+@pytest.mark.parametrize(
+    ("top", "inner", "features", "method"),
+    [
+        ("", "", False, "sweeping"),
+        ("", "", True, "q"),
+        ("given Time()", "", True, "sweeping"),
+        ("", "given Time()", True, "q"),  # What follows the call depends on the whole state.
+        ("", "given Time()\n given after Time()", True, "sweeping"),
+        (TILES, "", False, "q"),
+        (TILES, "given Time()\n given after Time()", False, "sweeping"),
+        ("given Time()", TILES.replace("given", "given after"), False, "q"),
+    ],
+)
+def test_it_sweeps_unless_some_choice_can_see_a_real(top, inner, features, method):
+    domain = Till()
+    domain.state_space = StateSpace(tilings=(Tiling((0,), (1,), (4,), 4),) * features)
+    text = f"domain till()\nmachine Top():\n {top}\n Inner()\n End(0)\nmachine Inner():\n {inner}\n Pay(Choose(1, 2))"
+    problem = Problem(hamlang.check(hamlang.parse({"case.ham": text}), domain.vocabulary), domain)
+    assert Decomposed().settled(problem).method == method
+
+
+def test_sweeping_is_refused_where_it_cannot_serve():
+    for text, domain in (TABLE_THEN_TILES, Till()), (CORRIDOR, Till(effectors=2)):
+        with pytest.raises(OptionError, match="one effector, and no tiles"):
+            session_of(text, Decomposed(method="sweeping"), domain)
+    with pytest.raises(OptionError, match="no use for alpha"):
+        Decomposed(method="sweeping", alpha=0.5)

@@ -2,7 +2,7 @@
 
 import hamlang
 from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
-from runtime.decisions.decision import CHOOSE, DONE, PAUSE, leaf_item
+from runtime.decisions.decision import Status, leaf_item
 from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.kernel import GOES_ON, TERMINATED, Kernel
 from runtime.native import Struct
@@ -69,16 +69,15 @@ def first_estimates(text, learner, session, domain=None):
     policy, found = player.policy, {}
 
     def look(state, decision):
-        assert policy.decide(state, decision) == DONE
-        assert decision.moment == CHOOSE
+        assert policy.act(state, decision) == Status.DONE
         for leaf, estimate in enumerate(policy.estimates(state, decision, 0)):
             item, chain = leaf_item(decision, 0, leaf), ()
             while item.depth:
-                item, chain = decision.items[item.parent], (player.host.alternative(item.option)[1], *chain)
+                item, chain = decision.items[item.parent], (player.host.alternative(item.alternative)[1], *chain)
             found[chain] = estimate
-        return PAUSE
+        return Status.PAUSE
 
-    player.engine.decide = player.host.callbacks.address(look, policy.state, player.engine.decision)
+    player.engine.act = player.host.callbacks.wrap(look, policy.state, player.engine.decision)
     player.run(1, None)
     return found
 

@@ -103,7 +103,7 @@ def test_a_program_with_no_choice_has_nothing_to_learn(kind):
 def test_step_sizes_decay_along_a_trajectory_and_sum_to_alpha(depth):
     text, learner = "machine Top():\n while True:\n  Pay(Choose([1]))", Mbpi(batch=1, updates=0, depth=depth)
     work = trained(text, learner, 1, Till(max_steps=3)).policy.batches
-    rates = simulate(work.mind, work.models, learner, 6, np.random.default_rng(0)).rates.reshape(-1, depth)
+    rates = simulate(work.replayer, work.models, learner, 6, np.random.default_rng(0)).rates.reshape(-1, depth)
     shares = np.array([1, 0.01, 0.0001][:depth])
     assert rates == pytest.approx(np.tile(0.025 * shares / shares.sum(), (6 // depth, 1)))
 
@@ -111,11 +111,11 @@ def test_step_sizes_decay_along_a_trajectory_and_sum_to_alpha(depth):
 def test_a_trajectory_goes_on_from_the_predicted_state_and_stops_at_the_end():
     learner = Mbpi(batch=1, updates=0, depth=3)
     work = trained(CHAIN, learner, 1).policy.batches
-    updates = simulate(work.mind, work.models, learner, 300, np.random.default_rng(0))
-    goes_on = updates.next_sites[:-1] >= 0
-    assert updates.sites[1:][goes_on].tolist() == updates.next_sites[:-1][goes_on].tolist()
+    updates = simulate(work.replayer, work.models, learner, 300, np.random.default_rng(0))
+    goes_on = updates.next_points[:-1] >= 0
+    assert updates.choice_points[1:][goes_on].tolist() == updates.next_points[:-1][goes_on].tolist()
     assert updates.rates.sum() == pytest.approx(100 * 0.025)
-    assert set(updates.rewards[updates.next_sites < 0]) == {20}
+    assert set(updates.rewards[updates.next_points < 0]) == {20}
 
 
 def test_the_hand_coded_policy_takes_the_first_leaf_that_goes_on():
@@ -149,6 +149,7 @@ machine Top():
         session, stops = session_of(text, learner, domain, saved=session.snapshot()), stops + 1
     resumed, unbroken = session.snapshot(), trained(text, learner, 6, domain).snapshot()
     assert stops > 12
-    assert resumed.tables["model_report"] == unbroken.tables["model_report"]
-    for name in ("learner.table.weights", "learner.parameters", "learner.experience.transitions", "random.state"):
-        assert np.array_equal(resumed.arrays[name], unbroken.arrays[name]), name
+    assert resumed.learned.index == unbroken.learned.index
+    for name in ("weights", "parameters", "transitions"):
+        assert np.array_equal(resumed.learned.arrays[name], unbroken.learned.arrays[name]), name
+    assert resumed.checkpoint.arrays["random.state"] == unbroken.checkpoint.arrays["random.state"]

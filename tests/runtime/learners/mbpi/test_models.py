@@ -20,9 +20,9 @@ def starts_of(features, keys=None):
     return Starts(np.zeros(len(features), int) if keys is None else np.array(keys), features, features[:, :0])
 
 
-def fitted(kind, starts, rewards=0.0, ended=False, sites=0, reals=None, earlier=None, **options):
+def fitted(kind, starts, rewards=0.0, ended=False, points=0, reals=None, earlier=None, **options):
     ones = np.ones(len(starts), int)
-    arrivals = Arrivals(sites * ones, 0 * ones, ones, starts.features if reals is None else reals, starts.snapshots)
+    arrivals = Arrivals(points * ones, 0 * ones, ones, starts.features if reals is None else reals, starts.snapshots)
     model = kind(Transitions(starts, rewards * ones, (ended * ones).astype(bool), arrivals), Mbpi(**options), None)
     model.parameters = model.fit(earlier, 1.0, np.random.default_rng(0))
     return model
@@ -82,11 +82,11 @@ def test_networks_keep_their_weights_when_a_new_key_comes_up():
 @pytest.mark.parametrize("kind", [Counts, Networks])
 def test_a_finite_state_is_counted(kind):
     keys = [0, 1, 0, 0, 1, 0, 0]
-    rewards, sites = np.array([1, 5, 2, 3, 7, 4, 5.0]), np.array([7, 9, 7, 8, 9, -1, 7])
-    model = fitted(kind, starts_of(np.zeros((7, 0)), keys), rewards, sites < 0, sites)
+    rewards, points = np.array([1, 5, 2, 3, 7, 4, 5.0]), np.array([7, 9, 7, 8, 9, -1, 7])
+    model = fitted(kind, starts_of(np.zeros((7, 0)), keys), rewards, points < 0, points)
     both = starts_of(np.zeros((2, 0)), [0, 1])
     assert (model.reward(both).tolist(), model.termination(both).tolist()) == ([3, 6], [0.2, 0])
-    drawn = model.arrivals(both[np.arange(8000) % 2], np.random.default_rng(0)).sites
+    drawn = model.arrivals(both[np.arange(8000) % 2], np.random.default_rng(0)).choice_points
     assert np.bincount(drawn)[7:] / 4000 == pytest.approx([0.75, 0.25, 1], abs=0.03)
 
 
@@ -110,7 +110,7 @@ machine Top():
         else:
             End(3)
 """
-    [row] = trained(text, Mbpi(batch=5, updates=10), 12).snapshot().tables["model_report"]
+    [row] = trained(text, Mbpi(batch=5, updates=10), 12).snapshot().learned.index["model_report"]
     errors = {"features": None, "discrete": 0, "terminal": 0.5, "non-terminal": 0.5, "reward": 1}
     assert row == {"choice": "only=7", "recorded": 24, "tested": 14, **errors}
 
@@ -136,7 +136,7 @@ class Misshapen(Counts):
 class Lost(Counts):
     def arrivals(self, starts, random):
         arrivals = super().arrivals(starts, random)
-        arrivals.sites[:] = 999
+        arrivals.choice_points[:] = 999
         return arrivals
 
 

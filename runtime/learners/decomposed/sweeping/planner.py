@@ -1,0 +1,215 @@
+"""One decision with a model: count the last choice's outcome, sweep, and pick optimistically."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from runtime.decisions.decision import TOP_LEVEL, Decision, Status, chain_floor, has_menus, leaf_count, leaf_item
+from runtime.learners.contract import Policy
+from runtime.learners.decomposed import acting, update
+from runtime.learners.decomposed.sweeping.backups import (
+    add_to_total,
+    best_leaf,
+    is_candidate,
+    share_of,
+    sweep,
+    value_of,
+)
+from runtime.learners.decomposed.sweeping.model import CountedModel, intern_state, outcome_of
+from runtime.learners.exploration import consider, none_yet
+from runtime.learners.targets import bootstrap, has_diverged
+from runtime.native import Ints, Struct, compiled, entry, inlined, reserve
+from runtime.native.audit import Audit
+from runtime.native.interner import MISSING, Interner, begin, intern, push
+from runtime.values.contract import is_full
+from runtime.values.slices import slice_count, slice_of
+from runtime.values.table import Table, count_visit, locate, value_at
+
+_RECENT = 1000
+"""About how many outcomes the mean surprise looks back over."""
+_FULL = "the model outgrew {:,} rows, so sweeping has stopped, and its values go on by Q-learning"
+
+
+class Pending(Struct):
+    stepwise: update.Pending
+    taken: int  # the model's leaf whose outcome is not yet known, or MISSING
+
+    def audit(self, audit: Audit) -> None:
+        audit.within("taken", audit.beside(CountedModel).leaf_count, MISSING)
+
+
+class Planner(Struct):
+    q: Table
+    model: CountedModel
+    pending: Pending
+    backups: int
+    curiosity: float
+    free_discount: float  # the highest for a choice that costs nothing
+    state: int  # of this decision
+    seen: Interner  # a menu, and an entry of each row that it was read from
+    states: Ints  # [seen]
+
+    # It weighs and explores as this does, and leaves all to it once the model is full.
+    stepwise: update.State
+    learn_stepwise: Callable[[update.State, Decision], int]
+    act_stepwise: Callable[[acting.Actor, Decision], int]
+    record_stepwise: Callable[[update.State, Decision], int]
+
+
+def planning(stepwise: update.State, backups: int, curiosity: float, gamma_is_given: bool) -> Policy:
+    assert isinstance(stepwise.q, Table)
+    model, pending = CountedModel(stepwise.q), Pending(stepwise=stepwise.pending, taken=MISSING)
+    planner = Planner(
+        q=stepwise.q,
+        model=model,
+        pending=pending,
+        backups=backups,
+        curiosity=curiosity,
+        free_discount=1 - 1e-9 if gamma_is_given else 0.999,  # Under a given gamma it only breaks ties.
+        seen=Interner(),
+        stepwise=stepwise,
+        learn_stepwise=update.learn,
+        act_stepwise=acting.act,
+        record_stepwise=update.record,
+    )
+    return replace(
+        update.policy(stepwise),
+        state=planner,
+        act=act,
+        learn=learn,
+        record=record,
+        memory=model,
+        pending=pending,
+        estimates=None,
+        notes=lambda: [_FULL.format(model.most_rows)] * model.is_full,
+    )
+
+
+@entry
+def learn(planner: Planner, decision: Decision) -> int:
+    model, pending, planner.state = planner.model, planner.pending, MISSING
+    if has_menus(decision) and not model.is_full:
+        if planner.stepwise.weigh(planner.stepwise, decision) != Status.DONE:
+            return Status.TOO_MANY_ALTERNATIVES
+        planner.state = _state_of(planner, decision)
+        model.is_full = model.term_count + model.outcome_numbers.count > model.most_rows
+    if model.is_full:
+        return planner.learn_stepwise(planner.stepwise, decision)
+    if pending.taken != MISSING and not decision.first:
+        if has_diverged(_count_outcome(planner, decision)):
+            return Status.DIVERGED
+        sweep(model, planner.backups)
+    pending.taken = MISSING
+    return Status.FULL if is_full(planner.q) else Status.DONE
+
+
+@inlined
+def _count_outcome(planner: Planner, decision: Decision) -> float:
+    """Adds the target to the mean of each slice that was taken. Returns the surprise: the whole value's TD error."""
+    model, taken, discount, surprise = (
+        planner.model,
+        planner.model.leaves[planner.pending.taken],
+        decision.discount,
+        0.0,
+    )
+    if decision.elapsed and decision.reward >= 0:  # Or else going round in circles is as good as going to the goal.
+        discount = min(discount, planner.free_discount)
+    state = bootstrap(decision.reached, planner.state, model.terms[taken.terms].state, MISSING)
+    floor = bootstrap(decision.reached, decision.floors[0], TOP_LEVEL, 0)
+    best = best_leaf(model, state) if state != MISSING else taken
+    for at in range(taken.terms, taken.terms_end):
+        term, next_value = model.terms[at], 0.0
+        reward = _earned(decision, term.level, term.ceiling)
+        if term.level == 0:  # Values are kept less the initial one.
+            reward += planner.stepwise.initial_q * (discount * (state != MISSING) - 1)
+        if state != MISSING and floor >= term.level:
+            outcome = outcome_of(model, term.entry, state, term.level, term.ceiling, min(floor, term.ceiling))
+            next_value = share_of(model, best, outcome)
+            model.tallies[term.entry].total += outcome.weight * (next_value - outcome.value)
+            outcome.weight, outcome.value = outcome.weight + discount, next_value
+        td_target = reward + discount * next_value
+        surprise += td_target - value_at(planner.q, term.entry)
+        model.tallies[term.entry].count += 1
+        count_visit(planner.q, term.entry)
+        add_to_total(model, term.entry, td_target)
+    model.surprise_count = min(model.surprise_count + 1, _RECENT)
+    model.surprises += (surprise**2 - model.surprises) / model.surprise_count
+    return surprise
+
+
+@inlined
+def _earned(decision: Decision, level: int, ceiling: int) -> float:
+    reward, at = 0.0, decision.last_earnings[0]
+    while at >= 0:
+        reward += decision.earnings[at].reward if level <= decision.earnings[at].floor < ceiling else 0.0
+        at = decision.earnings[at].previous
+    return reward
+
+
+@inlined
+def _state_of(planner: Planner, decision: Decision) -> int:
+    """Menus are not saved with a run, so they serve only as a short cut."""
+    queries, seen = planner.stepwise.queries, planner.seen
+    begin(seen)
+    push(seen, decision.runners[0].menu << 1 | decision.grouped)
+    for number in range(queries.count - 1, -1, -1):
+        query = queries.rows[number]
+        for group in range(queries.layouts[query.layout].groups, queries.layouts[query.layout].groups_end):
+            push(seen, locate(planner.q, queries, query, queries.groups[group].cell, decision))
+    known, number = seen.count, intern(seen)
+    if number == known:
+        reserve(planner, "states", number + 1)
+        planner.states[number] = _describe(planner, decision)
+    return planner.states[number]
+
+
+@compiled
+def _describe(planner: Planner, decision: Decision) -> int:
+    """Finds or adds the state by what its leaves are, which means the same in a resumed run."""
+    model, queries, count = planner.model, planner.stepwise.queries, leaf_count(decision, 0)
+    first, end = model.leaf_count, model.term_count
+    reserve(model, "leaves", first + count)
+    reserve(model, "tallies", planner.q.entry_count)
+    for at in range(count):
+        item, leaf = leaf_item(decision, 0, at), model.leaves[first + at]
+        leaf.alternative, leaf.departures = item.alternative, item.departures
+        leaf.floor, leaf.barred = chain_floor(decision, 0, at), item.exits and decision.grouped
+        leaf.terms, leaf.terms_end = end, end + slice_count(queries.slices, item.alternative)
+        end = leaf.terms_end
+        reserve(model, "terms", end)
+        for slot in range(leaf.terms_end - leaf.terms):
+            term, piece = model.terms[leaf.terms + slot], slice_of(queries.slices, item.alternative, slot)
+            term.entry = locate(planner.q, queries, queries.rows[queries.count - 1 - slot], at, decision)
+            term.level, term.ceiling = piece.level, piece.ceiling
+    return intern_state(model, first, first + count)
+
+
+@entry
+def act(planner: Planner, decision: Decision) -> int:
+    """A leaf that has been tried n times may be better than it seems by about the usual surprise over root n."""
+    model = planner.model
+    if model.is_full:
+        return planner.act_stepwise(planner.stepwise, decision)
+    state, doubt, best = model.states[planner.state], planner.curiosity * math.sqrt(model.surprises), none_yet(0)
+    for at in range(state.leaves, state.leaves_end):
+        leaf, tries, bonus = model.leaves[at], math.inf, 0.0
+        for term in range(leaf.terms, leaf.terms_end):
+            tries = min(tries, model.tallies[model.terms[term].entry].count)
+        if planner.curiosity:
+            bonus = doubt / math.sqrt(tries) if tries else math.inf
+        if is_candidate(model, leaf):
+            best = consider(best, at - state.leaves, value_of(model, leaf) + bonus, leaf.departures, decision.random)
+    planner.stepwise.graph.variables[0].pick = best.pick
+    acting.hand_over(planner.stepwise.graph, decision)
+    acting.explore_alone(planner.stepwise, decision)
+    return Status.DONE
+
+
+@entry
+def record(planner: Planner, decision: Decision) -> int:
+    if planner.model.is_full:
+        return planner.record_stepwise(planner.stepwise, decision)
+    planner.pending.taken = planner.model.states[planner.state].leaves + decision.runners[0].pick
+    return Status.DONE
