@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from runtime.decisions.decision import Decision, ancestor, may_exit, menu_of
+from runtime.decisions.decision import Decision, ancestor, leaf_item, may_exit, menu_of
 from runtime.learners.schedules import Schedule, rate_at
 from runtime.native import compiled, inlined
 from runtime.native.random import Stream, below, uniform
@@ -44,16 +44,20 @@ def explore(
     end: int,
     exploit: Callable[[Any, Decision, int, int], None],
     state: Any,
+    stops_at_leaf: bool = False,
 ) -> None:
     """Makes the greedy picks of these runners epsilon-greedy, as if each choice of a chain were made in its turn.
 
     With chance epsilon at each, the runners keep their chains above it and go to random alternatives there. Then
     `exploit(state, decision, first, end)` must pick the best leaves below those, the runners' `explored` items.
+    A draw past the end of a chain changes no pick, so `stops_at_leaf` only spares a lone runner those random numbers.
     """
     chance, depths = 0.0 if decision.frozen else rate_at(epsilon, decision), 0
     for runner in range(first, end if chance else first):
         depths = max(depths, menu_of(decision, runner).depth)
     for depth in range(depths):
+        if stops_at_leaf and depth >= leaf_item(decision, first, decision.runners[first].pick).depth:
+            break
         if uniform(decision.random) < chance:
             for runner in range(first, end):
                 above = ancestor(decision, runner, decision.runners[runner].pick, depth)

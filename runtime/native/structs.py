@@ -227,7 +227,7 @@ def _grow(address: int, word: int, length: int) -> None:
         struct.grow(next(name for name, field in struct._fields.items() if field.word == word), length)
     except MemoryError:
         # No exception can pass through an entry, and compiled code that went on would write past the array's end.
-        print("out of memory; a run folder goes on from its last checkpoint", file=sys.stderr, flush=True)
+        print("out of memory; a run folder goes on from its last save", file=sys.stderr, flush=True)
         os._exit(1)
 
 

@@ -76,7 +76,7 @@ def test_a_run_resumes_from_all_that_it_had_learned(sample):
 
 @pytest.mark.parametrize("name", sorted(set(SAMPLES) - {"maxq"}))
 def test_the_migration_gives_the_tables_that_training_does(name):
-    """The two formats' samples are the same runs, but for MAXQ, whose random numbers and blocks differ."""
+    """The two formats' samples are the same runs, but for MAXQ, whose heads are now in wider blocks."""
     migrated, trained = (
         hamrun.load(FORMATS / "1" / name).save("run").snapshot,
         hamrun.load(FORMATS / "2" / name).snapshot,

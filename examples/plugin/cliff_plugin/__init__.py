@@ -47,6 +47,8 @@ class Guide(Narrator):
 class MonteCarlo(Learner):
     """Values each alternative, in each state, by the mean of the returns that have followed it."""
 
+    learning_only = frozenset({"epsilon"})
+
     epsilon: float = 0.1
 
     def __post_init__(self) -> None:

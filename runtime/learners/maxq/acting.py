@@ -148,7 +148,7 @@ def act(actor: Actor, decision: Decision) -> int:
             actor.weigh(actor, decision, runner)
             own.explored = menu_of(decision, runner).root
             _exploit(actor, decision, runner, runner + 1)
-            explore(decision, actor.epsilon, runner, runner + 1, _exploit, actor)
+            explore(decision, actor.epsilon, runner, runner + 1, _exploit, actor, True)
             while leaf_item(decision, runner, own.pick).exits and not may_exit(decision, runner):
                 own.pick = below(decision.random, leaf_count(decision, runner))
     return Status.DONE

@@ -4,6 +4,7 @@ import math
 import random
 from collections import defaultdict
 
+import numpy as np
 import pytest
 
 from hamlang.errors import HamError
@@ -91,3 +92,30 @@ def test_a_real_that_the_program_spells_out_is_a_key():
 def test_nan_never_reaches_the_tiles():
     with pytest.raises(HamError, match=r"case\.ham:3:14: .*NaN"):
         trained(ONE_UPDATE, HamqInt(), 1, Till(xs=[math.nan]))
+
+
+@pytest.mark.parametrize("width", [3, 50])
+def test_the_saved_weights_give_the_values_as_the_run_format_says(width):
+    text = f"""
+machine Top():
+    given tiles(X(), low=0, high=4, bins=4, tilings=32), tiles(X(), Y(), low=0, high=4, bins=3, tilings=5)
+    while Time() < 5:
+        Pay(Choose(range({width})) * X() - Y())
+    End(0)
+"""
+    learner, (x, y) = HamqInt(epsilon=1, averaging=False), (1.37, 2.9)
+    session = trained(text, learner, 300, Till(xs=[1.2, 1.5, 2.2], ys=[2.5, 3.3]))
+    tables = session.snapshot().learned.arrays
+    pages = {(page["feature"], page["tile"]): page for page in tables["pages"]}
+    columns, cell = np.arange(width), int(x / 4 * 4 * 32)
+    page = pages[0, cell // 32]
+    within = width * (cell % 32) + columns if page["by_cell"] else 32 * columns + cell % 32
+    values = tables["values"] + tables["weights"][page["first_weight"] + within]
+    for k in range(5):
+        h = 0
+        for d, real in enumerate((x, y)):
+            h = ((h ^ (int(real / 4 * 3 * 5) + k * (2 * d + 1) % 5) // 5) * 0x9E3779B97F4A7C15 + 1) % 2**64
+            h ^= h >> 32
+        if (key := (1 + k, h - 2**64 * (h >= 2**63))) in pages:
+            values += tables["weights"][pages[key]["first_weight"] + columns]
+    assert list(first_values(text, learner, session, Till(xs=[x], ys=[y])).values()) == pytest.approx(values, rel=1e-5)
