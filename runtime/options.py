@@ -29,6 +29,11 @@ def require_range(option: str, value: float, low: float, high: float) -> None:
         raise OptionError(option, f"must be from {low:,} to {high:,}, not {value}")
 
 
+def require_finite(option: str, value: float) -> None:
+    if not math.isfinite(value):
+        raise OptionError(option, "must be finite")
+
+
 @dataclass(frozen=True)
 class Option:
     parameter: str  # `lambda_` for the option `lambda`
@@ -59,6 +64,11 @@ class Options:
 
     def __getitem__(self, name: str) -> Option:
         return self.declared.get(name) or Option(name)
+
+    def lacks_word(self, name: str, value: Value) -> bool:
+        """Whether the option takes one of some words, and this is another."""
+        kind = self[name].kind
+        return isinstance(value, str) and get_origin(kind) is Literal and value not in get_args(kind)
 
     def accept(self, name: str, value: Value) -> Value:
         """The value as the constructor wants it: 1 becomes 1.0 for a `float`."""

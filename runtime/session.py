@@ -37,8 +37,8 @@ _NO_LIMIT = 2**63 - 1
 _RUNS_UNCHECKED = 50
 """Calls of `run` between two checks of the memory, for callers that take one step at a time."""
 _NO_CHECKPOINT = (
-    "the run has no checkpoint that this version of hamrun wrote, so training goes on from what was learned, "
-    "with a new episode and other random numbers"
+    "the run's checkpoint is from another version, or is missing or damaged, so training goes on from what was "
+    "learned, with a new episode and other random numbers"
 )
 
 

@@ -277,6 +277,8 @@ class _Builder:
             if keyword.name in options or not borrowed:
                 with self._noting(keyword.place):
                     values[keyword.name] = hamlang.evaluate(keyword.value, self.constants or {})
+        if borrowed:  # A word such as method="sweeping" may mean something only to the line's own learner.
+            values = {key: value for key, value in values.items() if not options.lacks_word(key, value)}
         accepted = {}
         for key, value in (values | _under(kind, self.overrides)).items():
             with self._noting(self._place_of(kind, key, line)):

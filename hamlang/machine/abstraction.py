@@ -67,7 +67,8 @@ def reads_reals(codes: Mapping[str, Code], in_state: bool, at_actions: bool) -> 
             seen.add(key)
             for pc, each in enumerate(code.instructions):
                 if isinstance(each, ins.Call):
-                    pending.append(((*callers, Frame(code, pc, ())), each.callee))
+                    frames = (Frame(code, at, ()) for at in (*each.forks, pc))
+                    pending.append(((*callers, *frames), each.callee))
                 elif (during or any(after)) and isinstance(each, ins.Choose | ins.Act if at_actions else ins.Choose):
                     return True
     return False

@@ -25,6 +25,7 @@ class Instruction:
 
     # Lowering fills these in from the blocks around the instruction.
     guards: tuple[Label, ...] = field(default=(), init=False)  # the asides of `until` blocks, outermost first
+    forks: tuple[int, ...] = field(default=(), init=False)  # the pcs of those whose thread runs it, outermost first
     in_loop: bool = field(default=False, init=False)
 
     # Liveness fills these in.

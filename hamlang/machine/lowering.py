@@ -33,7 +33,6 @@ class _MachineLowering(ExpressionLowering):
     def __init__(self, checked: Checked, codes: Mapping[str, Code], code: Code) -> None:
         super().__init__(checked, codes, code)
         self.loop: tuple[Label, Label] | None = None  # where `continue` and `break` go
-        self.in_thread = False
 
     def machine(self, machine: syntax.Machine) -> None:
         self.block(machine.body)
@@ -82,7 +81,7 @@ class _MachineLowering(ExpressionLowering):
                 self.parallel(statement)
             case syntax.Return(value=value):
                 term = self.term(value) if value else None
-                self.emit(ins.Exit(place) if self.in_thread else ins.Return(place, terms=(term,)))
+                self.emit(ins.Exit(place) if self.forks else ins.Return(place, terms=(term,)))
             case syntax.Assert(condition=condition, message=message):
                 holds = Label()
                 self.emit(ins.Branch(condition.place, holds, terms=(Apply((self.term(condition),), "not", place),)))
@@ -179,12 +178,13 @@ class _MachineLowering(ExpressionLowering):
         body, end, place = Label(), Label(), statement.place
         elements = Apply((self.term(statement.elements),), "elements", statement.elements.place)
         self.emit(ins.Fork(place, body, self.slot(statement.target.name), terms=(elements,)), statement)
+        fork = len(self.code.instructions) - 1
         self.emit(ins.Jump(place, end))
         # The enclosing `until` blocks are for the waiting thread to watch.
-        outer = self.guards, self.in_thread
-        self.guards, self.in_thread = (), True
+        outer = self.guards, self.forks
+        self.guards, self.forks = (), (*self.forks, fork)
         self.mark(body)
         self.block(statement.body)
         self.emit(ins.Exit(place))
-        self.guards, self.in_thread = outer
+        self.guards, self.forks = outer
         self.mark(end)

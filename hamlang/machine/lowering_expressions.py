@@ -25,6 +25,7 @@ class ExpressionLowering:
         self.actions = {(call.name, len(call.parameters)): call for call in vocabulary.actions}
         self.named_slots = {name: slot for slot, name in enumerate(code.slots)}
         self.guards: tuple[Label, ...] = ()
+        self.forks: tuple[int, ...] = ()
         self.in_loop = False
         self.asides: list[tuple[Label, Place, Callable[[], None]]] = []
 
@@ -32,7 +33,7 @@ class ExpressionLowering:
         """An instruction at which a frame can stand needs its `point` in the source, by which a saved run knows it."""
         if point:
             self.code.points[len(self.code.instructions)] = point
-        instruction.guards, instruction.in_loop = self.guards, self.in_loop
+        instruction.guards, instruction.forks, instruction.in_loop = self.guards, self.forks, self.in_loop
         self.code.instructions.append(instruction)
 
     def mark(self, label: Label) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -93,11 +94,9 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
                 saved(f"{checkpoint}/{format1.TABLES}", f"{checkpoint}/{format1.VALUES}"), settings
             )
     elif manifest.checkpoint:
-        rules, snapshot = (
-            read(f"{learned}/{RULES}", decode_rules),
-            Snapshot(saved(f"{learned}/{INDEX}", f"{learned}/{TABLES}")),
-        )
-        if (folder / checkpoint).exists():  # It may have been thrown away.
+        rules = read(f"{learned}/{RULES}", decode_rules)
+        snapshot = Snapshot(saved(f"{learned}/{INDEX}", f"{learned}/{TABLES}"))
+        with suppress(HamError):  # A run can do without it, and says so when it resumes.
             snapshot = replace(snapshot, checkpoint=saved(f"{checkpoint}/{THREADS}", f"{checkpoint}/{STRUCTS}"))
     kept = {name: read(copy, bytes) for name, copy in manifest.kept.items()}
     return Record(

@@ -135,7 +135,8 @@ def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bo
         if start.snapshot:  # A file that is read by its full path shows its change only now.
             refuse_changes(player.folder.conflicts())
         record = replace(_so_far(player, start), evaluations=tuple(evaluations.points if evaluations else ()))
-        if writer:
+        is_unchanged = (record.steps, record.episodes) == (start.steps, start.episodes)
+        if writer and not (is_unchanged and start.snapshot and start.snapshot.migration):  # That keeps its old format.
             writer.save(record)
         return record
 

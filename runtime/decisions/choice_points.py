@@ -57,10 +57,8 @@ class ChoicePoints(Struct):
         self._prepared, decision = (self.menus.count, self.tilings.count), self.replayed
         items, axes = self._table("menu_items"), self._table("tiling_axes")
         decision.leaves = np.flatnonzero(np.diff(items["depth"], append=0) <= 0)
-        counts, has_default = (
-            np.bincount(items["menu"][decision.leaves]),
-            np.bincount(items["menu"], items["departures"]),
-        )
+        counts = np.bincount(items["menu"][decision.leaves])
+        has_default = np.bincount(items["menu"], items["departures"]) > 0
         roots, firsts = np.flatnonzero(items["depth"] == 0), np.flatnonzero(axes["axis"] == 0)
         fill(decision, "menus", root=roots, leaves=starts_of(counts)[:-1], leaf_count=counts, has_default=has_default)
         fill(decision, "items", view_number=items["view"], **columns_of(items, len(items), *_ITEM))
@@ -112,9 +110,21 @@ class ChoicePoints(Struct):
         views = saved.integers("choice_points:views", self.views.count)
         keys = saved.sizes("choice_point_keys:choice_point", len(team))
         self.numbers.join([team, views], keys, saved.integers("choice_point_keys:key"))
+        self._check_lists(saved, reals)
+        self.prepare()
 
-        # Each list must count up from 0, and no leaf may read a view, a part or a real that is not there.
-        items, axes, runners, parts = map(self._table, _RECORDS)
+        # No leaf may read a view or a part that its choice point lacks.
+        items, _, runners, parts = map(self._table, _RECORDS)
+        leaves, first_views = self.replayed.leaves, saved.integers("runners:first_view", 2**20)
+        furthest = _most(items["menu"][leaves], saved.integers("menu_items:view", 2**20, -1)[leaves])
+        furthest = furthest[saved.integers("runners:menu", self.menus.count)]
+        needed = _most(runners["team"], np.where(furthest < 0, 0, first_views + furthest))
+        saved.require("runners", needed[team] <= _most(parts["views"], parts["view"])[views])
+        saved.require("view_parts:part", _most(parts["views"], saved.integers("view_parts:part", 2**20))[views] < keys)
+
+    def _check_lists(self, saved: SavedTables, reals: int) -> None:
+        """Depths, axes and views each count up from 0 within their list."""
+        items, axes, _, parts = map(self._table, _RECORDS)
         for table, owner, name in (items, "menu", "depth"), (axes, "tilings", "axis"), (parts, "views", "view"):
             most = np.where(np.diff(table[owner], prepend=-1) > 0, 0, np.roll(table[name], 1) + 1)
             saved.require(name, (table[name] >= 0) & (table[name] <= most))
@@ -124,16 +134,6 @@ class ChoicePoints(Struct):
         saved.integers("tiling_axes:offsets", MOST_TILINGS + 1, 1)
         widths = self.tilings.split(0)[1][saved.integers("view_parts:tilings", self.tilings.count)] // 5
         saved.integers("view_parts:first_real", reals - widths + 1)
-        self.prepare()
-        own = _most(
-            items["menu"][self.replayed.leaves], saved.integers("menu_items:view", 2**20, -1)[self.replayed.leaves]
-        )
-        own, first = own[saved.integers("runners:menu", self.menus.count)], saved.integers("runners:first_view", 2**20)
-        saved.require(
-            "runners",
-            _most(runners["team"], (first + own) * (own >= 0))[team] <= _most(parts["views"], parts["view"])[views],
-        )
-        saved.require("view_parts:part", _most(parts["views"], saved.integers("view_parts:part", 2**20))[views] < keys)
 
 
 def _most(owner: Integers, values: Integers) -> Integers:

@@ -188,6 +188,16 @@ def chain_floor(decision: Decision, runner: int, leaf: int) -> int:
 
 
 @inlined
+def earned_within(decision: Decision, effector: int, floor: int, level: int, ceiling: int) -> float:
+    """Since the last decision, from `level` up to `ceiling`, for a thread that had already been down to `floor`."""
+    reward, at = 0.0, decision.last_earnings[effector]
+    while at >= 0:
+        reward += decision.earnings[at].reward if level <= min(floor, decision.earnings[at].floor) < ceiling else 0.0
+        at = decision.earnings[at].previous
+    return reward
+
+
+@inlined
 def view_of(decision: Decision, runner: int, view_number: int) -> int:
     return WHOLE_STATE if view_number < 0 else decision.runners[runner].first_view + view_number
 

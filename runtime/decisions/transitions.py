@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from runtime.decisions.choice_points import ChoicePoints, number_of, width_of
 from runtime.decisions.decision import Decision, Reached, has_menus
 from runtime.native import Reals, Rows, inlined, reserve
-from runtime.native.tables import Integers, SavedTables, Tables, Tabulated, columns_of, fill, table_of
+from runtime.native.tables import Integers, SavedTables, Tables, Tabulated, fill
 
 
 class Transition:
@@ -81,7 +81,7 @@ class Buffer(Tabulated):
         return self.points.export() | {
             "recorded_states": np.asarray(self.states)[: self.state_count],
             "recorded_reals": self.reals[: self.real_count],
-            "transitions": table_of(**columns_of(self.transitions, self.count, *Transition.__annotations__)),
+            "transitions": self.recorded(),
         }
 
     def load(self, saved: SavedTables) -> None:

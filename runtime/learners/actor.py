@@ -116,12 +116,8 @@ def act(actor: Actor, decision: Decision) -> int:
 
 @inlined
 def _pick_greedily(queries: Queries, query: Query, decision: Decision, highest: float) -> None:
-    best, values, start, has_default = (
-        none_yet(0),
-        queries.values,
-        query.start,
-        queries.layouts[query.layout].has_default,
-    )
+    best, values, start = none_yet(0), queries.values, query.start
+    has_default = queries.layouts[query.layout].has_default
     for leaf in range(query.count):
         if values[start + leaf] == highest:
             departures = cell_of(queries, query, leaf).departures if has_default else 0

@@ -61,12 +61,12 @@ def explore(
         if uniform(decision.random) < chance:
             for runner in range(first, end):
                 above = ancestor(decision, runner, decision.runners[runner].pick, depth)
-                decision.runners[runner].explored = random_child(decision, decision.random, above, False, True)
+                decision.runners[runner].explored = random_child(decision, decision.random, above)
             exploit(state, decision, first, end)
 
 
 @compiled
-def random_child(decision: Decision, random: Stream, item: int, defaults: bool, exits: bool) -> int:
+def random_child(decision: Decision, random: Stream, item: int, defaults: bool = False, exits: bool = True) -> int:
     """One of the alternatives below an item, or the item itself if it is a leaf.
 
     With `defaults` it keeps to a default where there is one, and only with `exits` may it end the thread.

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from runtime.learners.contract import Learner, Needs, ShortCircuit
-from runtime.options import OptionError, require_range
+from runtime.options import OptionError, require_finite, require_range
 
 _LEARNING_ONLY = frozenset({"alpha", "alpha_halflife", "epsilon", "epsilon_halflife", "lambda", "method", "truncation"})
 
@@ -38,8 +37,7 @@ class TemporalDifference(Learner):
     def __post_init__(self) -> None:
         for name in ("alpha", "epsilon", "gamma", "lambda_"):
             require_range(name.rstrip("_"), getattr(self, name) or 0, 0, 1)
-        if not math.isfinite(self.initial_q):
-            raise OptionError("initial_q", "must be finite")
+        require_finite("initial_q", self.initial_q)
         for name in ("alpha_halflife", "epsilon_halflife"):
             if (halflife := getattr(self, name)) is not None and not halflife > 0:
                 raise OptionError(name, f"must be above 0, or None for no decay, not {halflife}")

@@ -44,9 +44,6 @@ class Interner(Struct, forward=True):
     def key(self, number: int) -> list[int]:
         return self.words[self.starts[number] : self.starts[number + 1]].tolist()
 
-    def first_words(self) -> Ints:
-        return self.words[self.starts[: self.count]]
-
     def split(self, leading: int = 1) -> tuple[Ints, Ints, Ints]:
         """The `leading` words of each key, as [word, key]; how many follow those in each; and all that follow."""
         starts = self.starts[: self.count + 1]

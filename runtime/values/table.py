@@ -45,6 +45,11 @@ class Table(QFunction):
         }
 
     def load(self, saved: SavedTables) -> None:
+        """It refuses tile weights, which the next save would lose."""
+        saved.require("weights", "weights" not in saved.tables or not saved.count("weights"))
+        self._load_entries(saved)
+
+    def _load_entries(self, saved: SavedTables) -> None:
         self.heads.load(saved)
         blocks = saved.integers("rows:block", self.heads.block_count)
         sizes = saved.sizes("row_keys:row", len(blocks))

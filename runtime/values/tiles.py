@@ -121,7 +121,7 @@ class Tiles(Table):
         }
 
     def load(self, saved: SavedTables) -> None:
-        super().load(saved)
+        self._load_entries(saved)
         if "pages" not in saved.tables:
             return
         row, cells = saved.rows("pages:row", "rows"), saved.integers("pages:cells")
@@ -200,12 +200,8 @@ def _trace(tiles: Tiles, queries: Queries, number: int, cell: int, decision: Dec
         traced.number, traced.window, traced.share, key = at, feature.window, feature.share, new.row * _FEATURES + at
         if feature.window:
             page, size, offset = feature.tile // WINDOW, WINDOW * width, own.column * column_stride
-            traced.stride, traced.cell, traced.low, traced.high = (
-                cell_stride,
-                feature.tile,
-                feature.tile,
-                feature.tile + WINDOW,
-            )
+            traced.stride, traced.cell = cell_stride, feature.tile
+            traced.low, traced.high = feature.tile, feature.tile + WINDOW
             traced.below = _page(tiles, key, page - 1, size) + offset
             traced.at = _page(tiles, key, page, size) + offset
             traced.above = _page(tiles, key, page + 1, size) + offset

@@ -17,6 +17,7 @@ from hamlang.machine import instructions as ins
 from hamrun.storage.manifest import FORMAT
 from runtime.engine import assembly
 from runtime.engine.state import Progress
+from runtime.learners.contract import Problem
 from runtime.saving import checkpoint
 from tests.hamrun.formats.write import SAMPLES, played
 
@@ -86,6 +87,18 @@ def test_the_migration_gives_the_tables_that_training_does(name):
     for key, table in trained.learned.arrays.items():
         for column in set(table.dtype.names or [...]) - {"ticket"}:  # Only the order of those counts.
             assert migrated.learned.arrays[key][column] == pytest.approx(table[column]), (key, column)
+
+
+def test_a_resume_that_has_nothing_to_do_leaves_a_run_in_its_format(contents):
+    before = contents(shutil.copytree(FORMATS / "1" / "tiles", "run"))
+    hamrun.train("run", resume=True)
+    assert contents("run") == before | {".hamrun-lock": b""}
+
+
+def test_a_table_refuses_tile_weights_rather_than_lose_them(monkeypatch):
+    monkeypatch.setattr(Problem, "tiled", False)
+    with pytest.raises(hamrun.HamError, match="'weights' does not fit"):
+        hamrun.load(FORMATS / "2" / "tiles").evaluate(1)
 
 
 def test_a_run_that_swept_in_format_1_goes_on_sweeping():

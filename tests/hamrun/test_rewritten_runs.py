@@ -138,14 +138,10 @@ def test_an_index_that_does_not_fit_is_refused(samples, place, value):
 def test_a_rewritten_run_of_format_1_is_refused_or_is_sound(sample):
     """The migration passes on what it is given, and the checks of the present format then see it."""
     run = hamrun.load(Path(__file__).with_name("formats") / "1" / sample)
-    old, *rest = run.snapshot.migration.args
-    refused = set()
-    for name, change in wild_integers(old.arrays):
-        changed = replace(old, arrays=old.arrays | change)
-        snapshot = replace(
-            run.snapshot,
-            migration=lambda checked, changed=changed: run.snapshot.migration.func(changed, *rest, checked),
-        )
+    migration, refused = run.snapshot.migration, set()
+    for name, change in wild_integers(migration.old.arrays):
+        changed = replace(migration.old, arrays=migration.old.arrays | change)
+        snapshot = replace(run.snapshot, migration=replace(migration, old=changed))
         try:
             replace(run, snapshot=snapshot).evaluate(1)
         except hamrun.HamError as fault:

@@ -13,8 +13,8 @@ from hamrun.storage.writer import RunWriter
 FILES = [
     *("run.json", "episodes.csv", "program/taxi.ham"),
     *("learned-1/index.json", "learned-1/tables.npz", "learned-1/rules.json"),
-    *("checkpoint-1/threads.json", "checkpoint-1/structs.npz"),
 ]
+CHECKPOINT = ["checkpoint-1/threads.json", "checkpoint-1/structs.npz"]
 
 
 def flip_a_bit(data):
@@ -30,19 +30,33 @@ def test_a_run_comes_back_as_it_was_saved(trained, folder, contents):
     for part in ("learned", "checkpoint"):
         found, saved = getattr(loaded.snapshot, part), getattr(trained.snapshot, part)
         assert all(np.array_equal(array, found.arrays[key]) for key, array in saved.arrays.items())
-    assert set(contents(folder)) - {".hamrun-lock"} == set(FILES)
+    assert set(contents(folder)) - {".hamrun-lock"} == {*FILES, *CHECKPOINT}
 
 
-@pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize(
+each_damage = pytest.mark.parametrize(
     "damage", [None, flip_a_bit, lambda data: data[: len(data) // 2], lambda data: b"", lambda data: data + b"1\n"]
 )
-def test_a_damaged_file_is_named(cli, folder, name, damage):
-    path = folder / name
+
+
+def spoil(path, damage):
     if damage:
         path.write_bytes(damage(path.read_bytes()))
     else:
         path.unlink()
+
+
+@pytest.mark.parametrize("name", CHECKPOINT)
+@each_damage
+def test_a_run_does_without_a_damaged_checkpoint(cli, trained, folder, name, damage):
+    spoil(folder / name, damage)
+    assert hamrun.load(folder).evaluate(5) == trained.evaluate(5)
+    assert "missing or damaged" in cli("train run --resume --episodes 301 --json").stdout
+
+
+@pytest.mark.parametrize("name", FILES)
+@each_damage
+def test_a_damaged_file_is_named(cli, folder, name, damage):
+    spoil(path := folder / name, damage)
     for command in ("eval run", "rules run", "train run --resume"):
         assert path.name in cli(command, 1).stderr
 

@@ -128,3 +128,17 @@ def test_a_run_with_imports_stands_alone(cli):
     assert list(Path("deep").iterdir()) == [Path("deep/run")]
     assert hamrun.evaluate("deep/run", 2).mean_return == -1
     assert "| Move(Choose(0, 1) + Choose(0, 2))" in cli("rules deep/run").stdout
+
+
+def test_the_method_is_settled_printed_and_recorded(cli):
+    assert "with decomposed (sweeping):" in cli("taxi.ham --episodes 5 --out swept").stdout
+    assert "with decomposed:" in cli("taxi.ham --episodes 5 --set learner.alpha=0.5 --out stepped").stdout
+    assert [hamrun.load(run).settings.options["learner.method"] for run in ("swept", "stepped")] == ["sweeping", "q"]
+    assert "has no effect on frozen play" in cli("eval swept --set learner.alpha=0.5").stdout
+
+
+def test_another_learner_passes_over_a_method_that_it_lacks():
+    with open("taxi.ham", "a") as program:
+        program.write('\nlearner decomposed(method="sweeping", epsilon=0.5)\n')
+    options = hamrun.train("taxi.ham", learner="hamq", steps=5).settings.options
+    assert (options["learner.method"], options["learner.epsilon"]) == ("q", 0.5)

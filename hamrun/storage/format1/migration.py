@@ -64,10 +64,8 @@ def _machine_states(old: list[Any], checked: Checked, places: Places) -> list[di
 
     def call(machine: str, pc: int) -> dict[str, Any]:
         numbering, names = machines[machine]
-        point, variables = (
-            numbering.instructions[pc].stop,
-            [numbering.slots[slot] for slot in sorted(numbering.in_m(pc))],
-        )
+        point = numbering.instructions[pc].stop
+        variables = [numbering.slots[slot] for slot in sorted(numbering.in_m(pc))]
         assert point
         return {
             "machine": machine,
@@ -102,6 +100,7 @@ def _key_tables(numbering: Fields, state_size: int) -> Tables:
 
 
 def _cells(owner: str, keys: Keys) -> np.ndarray:
+    """The runtime has its like, which is free to follow the engine's words when those change."""
     tags, bits = keys.words[::2], keys.words[1::2].copy()
     integers, reals = np.where(tags == _REAL, 0, bits), np.where(tags == _REAL, bits.view(np.float64), 0.0)
     return table_of(**{owner: owners(keys.sizes // 2)}, kind=np.array([*"ltrbi"])[tags], integer=integers, real=reals)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import hamlang
 from hamlang.checked import Checked
@@ -34,11 +33,21 @@ def snapshot_of(old: Saved, settings: Settings) -> Snapshot:
         "model_report": old.index.get("model_report"),
     }
     known = replace(old, index=index, arrays={})
-    return Snapshot(known, migration=partial(_migrate, old, known, settings))
+    return Snapshot(known, migration=Migration(old, known, settings))
 
 
-def _migrate(old: Saved, known: Saved, settings: Settings, checked: Checked) -> Saved:
-    from hamrun.storage.format1.migration import migrate  # loads numba
+@dataclass
+class Migration:
+    old: Saved
+    known: Saved
+    settings: Settings
+    result: Saved | None = None
 
-    index, arrays = migrate(old, settings, checked)
-    return replace(known, index=index | known.index, arrays=arrays)
+    def __call__(self, checked: Checked) -> Saved:
+        """Once is enough: no setting that a run can be played with changes its machines."""
+        if not self.result:
+            from hamrun.storage.format1.migration import migrate  # loads numba
+
+            index, arrays = migrate(self.old, self.settings, checked)
+            self.result = replace(self.known, index=index | self.known.index, arrays=arrays)
+        return self.result

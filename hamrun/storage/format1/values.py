@@ -85,6 +85,8 @@ def _slices(alternatives: Alternatives, is_maxq: bool) -> list[Slice | None]:
     """Slices were numbered as they were met: Qc, Qr, and then Qe or MAXQ's second Qc.
 
     Where MAXQ shared an action's Qr, the alternative's own Qr had taken a number first, which nothing used.
+    Which alternatives share a slice follows from the language, so today's `cut` says. If its rules ever change, the old
+    ones must be copied here: the samples' tests will then fail.
     """
     found: dict[Hashable, Slice | None] = {}
     for number, (stack, alternative) in enumerate(alternatives):

@@ -27,7 +27,7 @@ from runtime.values.queries import Queries
 from runtime.values.slices import Kind, slice_count, slice_of
 
 
-class Actor(Factors):
+class GraphActor(Factors):
     epsilon: Schedule
     initial_q: float
     is_greedy: bool  # Learning has left the picks greedy for this decision.
@@ -41,7 +41,7 @@ class Actor(Factors):
 
 
 @entry
-def act(actor: Actor, decision: Decision) -> int:
+def act(actor: GraphActor, decision: Decision) -> int:
     if not actor.is_greedy and not pick_greedily(actor, decision):
         return Status.TOO_MANY_ALTERNATIVES
     actor.is_greedy = False
@@ -50,7 +50,7 @@ def act(actor: Actor, decision: Decision) -> int:
 
 
 @inlined
-def pick_greedily(actor: Actor, decision: Decision) -> bool:
+def pick_greedily(actor: GraphActor, decision: Decision) -> bool:
     """False if there are too many alternatives."""
     if actor.weigh(actor, decision) != Status.DONE:
         return False
@@ -60,7 +60,7 @@ def pick_greedily(actor: Actor, decision: Decision) -> bool:
 
 
 @inlined
-def explore_alone(actor: Actor, decision: Decision) -> None:
+def explore_alone(actor: GraphActor, decision: Decision) -> None:
     """Each thread explores for itself, and does its best from there with the others' picks held."""
     actor.has_explored = False
     for runner in range(decision.runner_count):
@@ -103,7 +103,7 @@ def _keep_one(graph: Graph, decision: Decision, group: int) -> None:
     decision.runners[member].pick = graph.variables[member].pick = leaf
 
 
-def estimates(actor: Actor, decision: Decision, runner: int) -> list[Estimate]:
+def estimates(actor: GraphActor, decision: Decision, runner: int) -> list[Estimate]:
     graph, queries, component = actor.graph, actor.queries, actor.components[runner]
     held, found, others = graph.variables[runner].pick, [], set(range(decision.runner_count)) - {runner}
     initial = actor.initial_q * component.effectors / len(decision.floors)

@@ -86,12 +86,8 @@ def link(graph: Graph, number: int) -> None:
     if variable.count > 1:
         reserve(graph, "links", graph.link_count + 1)
         new = graph.links[graph.link_count]
-        new.factor, new.variable, new.stride, new.previous = (
-            graph.factor_count - 1,
-            number,
-            factor.count,
-            variable.links,
-        )
+        new.factor, new.variable = graph.factor_count - 1, number
+        new.stride, new.previous = factor.count, variable.links
         variable.links = graph.link_count
         graph.link_count = factor.links_end = graph.link_count + 1
         factor.count *= variable.count

@@ -10,7 +10,7 @@ import numpy as np
 
 from runtime.decisions.decision import Decision, Status, chain_floor, has_menus, leaf_item
 from runtime.learners.contract import Policy, Problem
-from runtime.learners.decomposed.acting import Actor, act, estimates, pick_greedily
+from runtime.learners.decomposed.acting import GraphActor, act, estimates, pick_greedily
 from runtime.learners.decomposed.coordination import position
 from runtime.learners.decomposed.factors import Neighbours, picked_value
 from runtime.learners.decomposed.slicing import cut
@@ -51,7 +51,7 @@ class Pending(Struct):
         audit.within("firsts", self.traces.rows.shape[0] + 1)
 
 
-class State(Actor):
+class State(GraphActor):
     pending: Pending
     alpha: Schedule
     lambda_: float
@@ -210,11 +210,8 @@ def record(state: State, decision: Decision) -> int:
         pending.agents[effector] = agent
     pending.agent_count = decision.runner_count
     for runner in range(decision.runner_count):
-        agent, component, cell = (
-            decision.runners[runner].effector,
-            state.components[runner],
-            position(state.graph, runner),
-        )
+        agent, component = decision.runners[runner].effector, state.components[runner]
+        cell = position(state.graph, runner)
         alternative = leaf_item(decision, runner, decision.runners[runner].pick).alternative
         pending.firsts[agent] = counts[agent]
         pending.initials[agent] = state.initial_q * component.effectors / len(pending.agents)

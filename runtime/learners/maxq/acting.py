@@ -32,7 +32,7 @@ class ItemValue:
     best: int  # its best child
 
 
-class Actor(Struct):
+class MaxqActor(Struct):
     q: QFunction
     queries: Queries
     epsilon: Schedule
@@ -40,43 +40,43 @@ class Actor(Struct):
     all_states: bool  # It is MAXQ-Q.
     items: Rows[ItemValue]  # in step with the queries' cells
     query_of: Ints  # [runner]
-    weigh: Callable[[Actor, Decision, int], None]
+    weigh: Callable[[MaxqActor, Decision, int], None]
 
     def __init__(self, q: QFunction, **fields: Any) -> None:
         super().__init__(q=q, queries=Queries(q.heads), weigh=_weigh, **fields)
 
 
 @inlined
-def offset_of(actor: Actor, decision: Decision, runner: int) -> int:
+def offset_of(actor: MaxqActor, decision: Decision, runner: int) -> int:
     """Added to an item's number, its place in `actor.items`."""
     return actor.queries.rows[actor.query_of[runner]].start // CELLS - menu_of(decision, runner).root
 
 
 @inlined
-def level_of(actor: Actor, decision: Decision, item: int) -> int:
+def level_of(actor: MaxqActor, decision: Decision, item: int) -> int:
     return slice_of(actor.queries.slices, decision.items[item].alternative, COMPLETION).level
 
 
 @inlined
-def is_inside(actor: Actor, decision: Decision, item: int) -> bool:
+def is_inside(actor: MaxqActor, decision: Decision, item: int) -> bool:
     """Whether there is a choice below an item that is made before the item's own machine returns."""
     return decision.items[item].end > item + 1 and decision.items[item].floor >= level_of(actor, decision, item)
 
 
 @inlined
-def chooses_again(actor: Actor, decision: Decision, item: int) -> bool:
+def chooses_again(actor: MaxqActor, decision: Decision, item: int) -> bool:
     """Whether that choice is the same machine's. The item then needs no value of its own."""
     return is_inside(actor, decision, item) and level_of(actor, decision, item + 1) == level_of(actor, decision, item)
 
 
 @inlined
-def learns_slot(actor: Actor, decision: Decision, item: int, slot: int) -> bool:
+def learns_slot(actor: MaxqActor, decision: Decision, item: int, slot: int) -> bool:
     has_slot = slot < slice_count(actor.queries.slices, decision.items[item].alternative)
     return has_slot and (slot != INNER_COMPLETION or actor.all_states) and not chooses_again(actor, decision, item)
 
 
 @compiled
-def _lay_out(actor: Actor, decision: Decision, runner: int) -> int:
+def _lay_out(actor: MaxqActor, decision: Decision, runner: int) -> int:
     """Threads share a head, unless it is the whole state that they look at."""
     queries, root = actor.queries, menu_of(decision, runner).root
     begin(queries.layout_numbers)
@@ -94,7 +94,7 @@ def _lay_out(actor: Actor, decision: Decision, runner: int) -> int:
 
 
 @entry
-def _weigh(actor: Actor, decision: Decision, runner: int) -> None:
+def _weigh(actor: MaxqActor, decision: Decision, runner: int) -> None:
     q, queries, root = actor.q, actor.queries, menu_of(decision, runner).root
     layout = recall_pair(queries.layout_numbers, _WHOLE_MENU, seat(decision, runner))
     number = add_query(
@@ -129,7 +129,7 @@ def fewest_departures(decision: Decision, parent: int) -> int:
 
 
 @inlined
-def _best_child(actor: Actor, decision: Decision, offset: int, parent: int) -> int:
+def _best_child(actor: MaxqActor, decision: Decision, offset: int, parent: int) -> int:
     best, child, fewest = none_yet(MISSING), parent + 1, fewest_departures(decision, parent)
     while child < decision.items[parent].end:
         own, departures = actor.items[offset + child], decision.items[child].departures
@@ -140,7 +140,7 @@ def _best_child(actor: Actor, decision: Decision, offset: int, parent: int) -> i
 
 
 @entry
-def act(actor: Actor, decision: Decision) -> int:
+def act(actor: MaxqActor, decision: Decision) -> int:
     forget(actor.queries)
     for runner in range(decision.runner_count):
         own = decision.runners[runner]
@@ -148,21 +148,21 @@ def act(actor: Actor, decision: Decision) -> int:
             actor.weigh(actor, decision, runner)
             own.explored = menu_of(decision, runner).root
             _exploit(actor, decision, runner, runner + 1)
-            explore(decision, actor.epsilon, runner, runner + 1, _exploit, actor, True)
+            explore(decision, actor.epsilon, runner, runner + 1, _exploit, actor, stops_at_leaf=True)
             while leaf_item(decision, runner, own.pick).exits and not may_exit(decision, runner):
                 own.pick = below(decision.random, leaf_count(decision, runner))
     return Status.DONE
 
 
 @inlined
-def _exploit(actor: Actor, decision: Decision, runner: int, end: int) -> None:
+def _exploit(actor: MaxqActor, decision: Decision, runner: int, end: int) -> None:
     at, offset = decision.runners[runner].explored, offset_of(actor, decision, runner)
     while decision.items[at].end > at + 1:
         at = actor.items[offset + at].best
     decision.runners[runner].pick = decision.items[at].first_leaf
 
 
-def estimates(actor: Actor, decision: Decision, runner: int) -> list[Estimate]:
+def estimates(actor: MaxqActor, decision: Decision, runner: int) -> list[Estimate]:
     """A leaf's value to the machine that stands at the choice: Qc of each machine on the chain, and the leaf's Qr."""
     offset, found = offset_of(actor, decision, runner), []
     for leaf in range(leaf_count(decision, runner)):

@@ -7,12 +7,30 @@ from __future__ import annotations
 
 import numpy as np
 
-from runtime.decisions.decision import TOP_LEVEL, Decision, Reached, Status, ancestor, has_menus, leaf_item, menu_of
+from runtime.decisions.decision import (
+    TOP_LEVEL,
+    Decision,
+    Reached,
+    Status,
+    ancestor,
+    earned_within,
+    has_menus,
+    leaf_item,
+    menu_of,
+)
 from runtime.decisions.transitions import Transition, extend, open_transition
 from runtime.learners.contract import Policy, Problem
 from runtime.learners.defaults import is_unproven, start_from
 from runtime.learners.maxq import acting
-from runtime.learners.maxq.acting import CELLS, Actor, fewest_departures, is_inside, learns_slot, level_of, offset_of
+from runtime.learners.maxq.acting import (
+    CELLS,
+    MaxqActor,
+    fewest_departures,
+    is_inside,
+    learns_slot,
+    level_of,
+    offset_of,
+)
 from runtime.learners.maxq.slicing import INNER_COMPLETION, REWARD, cut
 from runtime.learners.options import TemporalDifference
 from runtime.learners.schedules import Schedule, rate_at
@@ -53,7 +71,7 @@ class Pending(Struct):
         audit.within("slices.slot", CELLS)
 
 
-class State(Actor):
+class State(MaxqActor):
     pending: Pending
     alpha: Schedule
     pseudo_reward: float
@@ -89,8 +107,9 @@ def learn(state: State, decision: Decision) -> int:
     if decision.first:
         counts[:], agents[:] = 0, _NOBODY
     for effector in range(len(agents)):
-        if agents[effector] != _NOBODY:
-            _earn(state, decision, agents[effector], effector)
+        for each in range(counts[agents[effector]] if agents[effector] != _NOBODY else 0):
+            trace, own = state.q.traces.rows[each, agents[effector]], state.pending.slices[each, agents[effector]]
+            own.reward += own.discount * earned_within(decision, effector, own.floor, trace.level, trace.ceiling)
     forget(state.queries)
     for agent in range(len(agents)):
         runner, best = decision.runner_of[agent] if has_menus(decision) else _NOBODY, MISSING
@@ -100,18 +119,6 @@ def learn(state: State, decision: Decision) -> int:
             best = state.items[offset_of(state, decision, runner) + menu_of(decision, runner).root].best
         diverged |= _close_slices(state, decision, agent, runner, best)
     return Status.DIVERGED if diverged else Status.DONE
-
-
-@inlined
-def _earn(state: State, decision: Decision, agent: int, effector: int) -> None:
-    at = decision.last_earnings[effector]
-    while at >= 0:
-        earning = decision.earnings[at]
-        for each in range(state.q.traces.counts[agent]):
-            trace, own = state.q.traces.rows[each, agent], state.pending.slices[each, agent]
-            if trace.level <= min(own.floor, earning.floor) < trace.ceiling:
-                own.reward += own.discount * earning.reward
-        at = earning.previous
 
 
 @inlined

@@ -19,7 +19,7 @@ from runtime.learners.mbpi.memory import Memory
 from runtime.learners.mbpi.model import Floats, Integers
 from runtime.learners.mbpi.models import Models
 from runtime.learners.mbpi.options import Batched, Modelled, Simulated, Updating
-from runtime.learners.mbpi.replaying import Minibatch, Replayer, learn, look
+from runtime.learners.mbpi.replaying import Minibatch, Replayer, draw_leaves, learn
 from runtime.learners.mbpi.simulation import simulate
 from runtime.learners.schedules import Schedule
 from runtime.native import Struct
@@ -60,7 +60,7 @@ class Recording(Batches):
         self.replayer = Replayer(memory=self.memory, random=Stream(), enough=enough, **acting)
 
     def policy(self) -> Policy:
-        for function in (look, learn, descend):
+        for function in (draw_leaves, learn, descend):
             function.address  # noqa: B018  Compiling now keeps it out of the time for learning, and out of Ctrl-C's way.
         parts = {"memory": self.memory, "pending": self.collector.pending, "batches": self}
         return self.collector.policy(learn=recording.learn, record=recording.record, **parts)
@@ -105,10 +105,8 @@ class Replaying(Recording):
         return self._replayed(random.integers(self.memory.buffer.count, size=count))
 
     def _replayed(self, rows: Integers) -> Minibatch:
-        drawn = self.memory.buffer.recorded()[rows]
-        (points, reals), (next_points, next_reals) = map(
-            self.memory.buffer.gather, (drawn["state"], drawn["state"] + 1)
-        )
+        drawn, gather = self.memory.buffer.recorded()[rows], self.memory.buffer.gather
+        (points, reals), (next_points, next_reals) = gather(drawn["state"]), gather(drawn["state"] + 1)
         return Minibatch(
             choice_points=points,
             reals=reals,

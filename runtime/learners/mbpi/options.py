@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 from hamlang.errors import HamError
 from runtime import plugins
 from runtime.learners.contract import Learner, Needs, ShortCircuit
-from runtime.options import OptionError, require_range
+from runtime.options import OptionError, require_finite, require_range
 
 _MOST = 10**9
 
@@ -51,8 +50,7 @@ class Updating(Batched):
         require_range("updates", self.updates, 0, _MOST)
         require_range("alpha", self.alpha, 0, 1)
         require_range("epsilon", self.epsilon, 0, 1)
-        if not math.isfinite(self.initial_q):
-            raise OptionError("initial_q", "must be finite")
+        require_finite("initial_q", self.initial_q)
 
     @property
     def free_in_play(self) -> frozenset[str]:

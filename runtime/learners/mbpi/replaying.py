@@ -32,7 +32,7 @@ class Choices(Struct):
     reals: RealMatrix
     picks: Ints
 
-    # `look` writes:
+    # `draw_leaves` writes:
     leaves: Ints
     entries: Ints  # where it has drawn the pick
     seen: RealMatrix
@@ -88,12 +88,12 @@ def looked_at(replayer: Replayer, states: Arrivals, picks: Integers) -> Choices:
     unknown = {"leaves": np.full(count, ANY), "entries": np.zeros(count), "seen": np.zeros((count, buffer.widest))}
     choices = Choices(choice_points=states.choice_points, reals=states.reals, picks=picks, **unknown)
     buffer.prepare()
-    look(replayer, choices)
+    draw_leaves(replayer, choices)
     return choices
 
 
 @entry
-def look(replayer: Replayer, choices: Choices) -> None:
+def draw_leaves(replayer: Replayer, choices: Choices) -> None:
     memory, queries = replayer.memory, replayer.queries
     for row in range(len(choices.picks)):
         drawing, tried = choices.picks[row] == ANY, 0

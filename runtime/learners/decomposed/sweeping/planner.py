@@ -6,17 +6,19 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from runtime.decisions.decision import TOP_LEVEL, Decision, Status, chain_floor, has_menus, leaf_count, leaf_item
+from runtime.decisions.decision import (
+    TOP_LEVEL,
+    Decision,
+    Status,
+    chain_floor,
+    earned_within,
+    has_menus,
+    leaf_count,
+    leaf_item,
+)
 from runtime.learners.contract import Policy
 from runtime.learners.decomposed import acting, update
-from runtime.learners.decomposed.sweeping.backups import (
-    add_to_total,
-    best_leaf,
-    is_candidate,
-    share_of,
-    sweep,
-    value_of,
-)
+from runtime.learners.decomposed.sweeping import backups
 from runtime.learners.decomposed.sweeping.model import CountedModel, intern_state, outcome_of
 from runtime.learners.exploration import consider, none_yet
 from runtime.learners.targets import bootstrap, has_diverged
@@ -44,7 +46,7 @@ class Planner(Struct):
     q: Table
     model: CountedModel
     pending: Pending
-    backups: int
+    most_backups: int
     curiosity: float
     free_discount: float  # the highest for a choice that costs nothing
     state: int  # of this decision
@@ -54,18 +56,18 @@ class Planner(Struct):
     # It weighs and explores as this does, and leaves all to it once the model is full.
     stepwise: update.State
     learn_stepwise: Callable[[update.State, Decision], int]
-    act_stepwise: Callable[[acting.Actor, Decision], int]
+    act_stepwise: Callable[[acting.GraphActor, Decision], int]
     record_stepwise: Callable[[update.State, Decision], int]
 
 
-def planning(stepwise: update.State, backups: int, curiosity: float, gamma_is_given: bool) -> Policy:
+def planning(stepwise: update.State, most_backups: int, curiosity: float, gamma_is_given: bool) -> Policy:
     assert isinstance(stepwise.q, Table)
     model, pending = CountedModel(stepwise.q), Pending(stepwise=stepwise.pending, taken=MISSING)
     planner = Planner(
         q=stepwise.q,
         model=model,
         pending=pending,
-        backups=backups,
+        most_backups=most_backups,
         curiosity=curiosity,
         free_discount=1 - 1e-9 if gamma_is_given else 0.999,  # Under a given gamma it only breaks ties.
         seen=Interner(),
@@ -100,7 +102,7 @@ def learn(planner: Planner, decision: Decision) -> int:
     if pending.taken != MISSING and not decision.first:
         if has_diverged(_count_outcome(planner, decision)):
             return Status.DIVERGED
-        sweep(model, planner.backups)
+        backups.sweep(model, planner.most_backups)
     pending.taken = MISSING
     return Status.FULL if is_full(planner.q) else Status.DONE
 
@@ -108,44 +110,31 @@ def learn(planner: Planner, decision: Decision) -> int:
 @inlined
 def _count_outcome(planner: Planner, decision: Decision) -> float:
     """Adds the target to the mean of each slice that was taken. Returns the surprise: the whole value's TD error."""
-    model, taken, discount, surprise = (
-        planner.model,
-        planner.model.leaves[planner.pending.taken],
-        decision.discount,
-        0.0,
-    )
+    model, discount, surprise = planner.model, decision.discount, 0.0
+    taken = model.leaves[planner.pending.taken]
     if decision.elapsed and decision.reward >= 0:  # Or else going round in circles is as good as going to the goal.
         discount = min(discount, planner.free_discount)
     state = bootstrap(decision.reached, planner.state, model.terms[taken.terms].state, MISSING)
     floor = bootstrap(decision.reached, decision.floors[0], TOP_LEVEL, 0)
-    best = best_leaf(model, state) if state != MISSING else taken
+    best = backups.best_leaf(model, state) if state != MISSING else taken
     for at in range(taken.terms, taken.terms_end):
         term, next_value = model.terms[at], 0.0
-        reward = _earned(decision, term.level, term.ceiling)
+        reward = earned_within(decision, 0, TOP_LEVEL, term.level, term.ceiling)
         if term.level == 0:  # Values are kept less the initial one.
             reward += planner.stepwise.initial_q * (discount * (state != MISSING) - 1)
         if state != MISSING and floor >= term.level:
             outcome = outcome_of(model, term.entry, state, term.level, term.ceiling, min(floor, term.ceiling))
-            next_value = share_of(model, best, outcome)
+            next_value = backups.share_of(model, best, outcome)
             model.tallies[term.entry].total += outcome.weight * (next_value - outcome.value)
             outcome.weight, outcome.value = outcome.weight + discount, next_value
         td_target = reward + discount * next_value
         surprise += td_target - value_at(planner.q, term.entry)
         model.tallies[term.entry].count += 1
         count_visit(planner.q, term.entry)
-        add_to_total(model, term.entry, td_target)
+        backups.add_to_total(model, term.entry, td_target)
     model.surprise_count = min(model.surprise_count + 1, _RECENT)
     model.surprises += (surprise**2 - model.surprises) / model.surprise_count
     return surprise
-
-
-@inlined
-def _earned(decision: Decision, level: int, ceiling: int) -> float:
-    reward, at = 0.0, decision.last_earnings[0]
-    while at >= 0:
-        reward += decision.earnings[at].reward if level <= decision.earnings[at].floor < ceiling else 0.0
-        at = decision.earnings[at].previous
-    return reward
 
 
 @inlined
@@ -199,8 +188,9 @@ def act(planner: Planner, decision: Decision) -> int:
             tries = min(tries, model.tallies[model.terms[term].entry].count)
         if planner.curiosity:
             bonus = doubt / math.sqrt(tries) if tries else math.inf
-        if is_candidate(model, leaf):
-            best = consider(best, at - state.leaves, value_of(model, leaf) + bonus, leaf.departures, decision.random)
+        if backups.is_candidate(model, leaf):
+            value = backups.value_of(model, leaf) + bonus
+            best = consider(best, at - state.leaves, value, leaf.departures, decision.random)
     planner.stepwise.graph.variables[0].pick = best.pick
     acting.hand_over(planner.stepwise.graph, decision)
     acting.explore_alone(planner.stepwise, decision)
