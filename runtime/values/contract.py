@@ -77,7 +77,7 @@ class QFunction(Tabulated, forward=True):
     visit: Callable[[QFunction, Queries, int, int, Decision], int]
     """`(q, queries, query, cell, decision)`: counts a visit, and returns the entry.
 
-    At its first visit, an entry starts from whatever value the cell holds: that is how one starts from a default's.
+    Where the menus have a default, an entry starts at its first visit from whatever value the cell holds.
     """
     trace: Callable[[QFunction, Queries, int, int, Decision, int], None]
     """`(q, queries, query, cell, decision, agent)`: gives the agent a new trace, with an eligibility of 1."""

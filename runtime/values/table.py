@@ -175,10 +175,11 @@ def _visits(table: Table, entry: int) -> int:
 
 
 @entry
-def _visit(table: Table, queries: Queries, query: int, cell: int, decision: Decision) -> int:
-    entry = locate(table, queries, queries.rows[query], cell, decision)
-    if not table.counts[entry]:
-        assign(table, entry, queries.values[queries.rows[query].start + cell])
+def _visit(table: Table, queries: Queries, number: int, cell: int, decision: Decision) -> int:
+    query = queries.rows[number]
+    entry = locate(table, queries, query, cell, decision)
+    if queries.layouts[query.layout].has_default and not table.counts[entry]:  # In a large table, that read is slow.
+        assign(table, entry, queries.values[query.start + cell])
     count_visit(table, entry)
     return entry
 

@@ -83,6 +83,7 @@ def _lay_out(actor: MaxqActor, decision: Decision, runner: int) -> int:
     push(queries.layout_numbers, _WHOLE_MENU)
     push(queries.layout_numbers, seat(decision, runner))
     number = new_layout(queries, CELLS * (decision.items[root].end - root))
+    queries.layouts[number].has_default = menu_of(decision, runner).has_default
     for at in range(root + 1, decision.items[root].end):
         for slot in range(CELLS):
             if learns_slot(actor, decision, at, slot):
