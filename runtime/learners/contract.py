@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from hamlang.checked import Checked
 from hamlang.errors import HamError
-from hamlang.machine.abstraction import reads_reals
-from hamlang.machine.lowering import lower
 from runtime.domains.contract import Environment
 
 if TYPE_CHECKING:
@@ -48,7 +46,12 @@ class Problem:
     def tiled(self) -> bool:
         """Whether any value can depend on a real."""
         in_state, is_team = bool(self.environment.state_space.tilings), self.environment.effectors > 1
-        return bool(in_state or self.checked.tilings) and reads_reals(lower(self.checked), in_state, is_team)
+        if not (in_state or self.checked.tilings):
+            return False
+        from hamlang.machine.abstraction import reads_reals  # Most calls of `check` need not load these.
+        from hamlang.machine.lowering import lower
+
+        return reads_reals(lower(self.checked), in_state, is_team)
 
 
 @dataclass(frozen=True)
