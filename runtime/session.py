@@ -27,7 +27,7 @@ from runtime.engine.assembly import TilingTable, connect, new_decision, new_engi
 from runtime.engine.host import Host
 from runtime.engine.memory_limits import require_memory
 from runtime.engine.state import FAULT, Phase
-from runtime.learners.contract import Learner, Problem
+from runtime.learners.contract import Learner, Play, Problem
 from runtime.native.random import Stream
 from runtime.saving.checkpoint import Checkpointer
 from runtime.saving.learned import Learned
@@ -43,7 +43,7 @@ _NO_CHECKPOINT = (
 
 
 class Session:
-    """It goes on from a `saved` snapshot or, if `frozen`, plays the saved values from episode 0."""
+    """It goes on from a `saved` snapshot or, if `frozen`, plays the saved values from episode 0, as `play` says."""
 
     def __init__(
         self,
@@ -54,6 +54,7 @@ class Session:
         *,
         saved: Snapshot | None = None,
         frozen: bool = False,
+        play: Play = Play.GREEDY,
     ) -> None:
         self.environment, self.codes = environment, lower(checked)
         self.driver = Driver(environment, Stream.seeded(seed, frozen, 0))
@@ -85,6 +86,9 @@ class Session:
             self._resume(saved.checkpoint, seed)
         if frozen and self.policy.freeze:
             self.policy.freeze()
+        decision.cautious = play is Play.CAUTIOUS
+        if saved and play is Play.TRAINING:
+            decision.frozen, decision.earlier_episodes = False, saved.learned.index["totals"]["episodes"]
 
     def __enter__(self) -> Session:
         return self

@@ -112,8 +112,10 @@ class Axis:
 class Decision(Struct, forward=True):
     reached: int  # one of `Reached`
     random: Stream  # the learner's only source of chance
-    frozen: bool
+    frozen: bool  # It is not to explore.
+    cautious: bool  # It is to leave a default only on clear evidence.
     episode: int
+    earlier_episodes: int  # those of training, in a session that plays as training did
     first: bool  # in its episode
     gamma: float  # the discount for each step from here on
 

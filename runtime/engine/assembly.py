@@ -18,6 +18,7 @@ from runtime.decisions.decision import WHOLE_STATE, Decision
 from runtime.domains.contract import Environment
 from runtime.domains.driver import Driver
 from runtime.engine import evaluator, keys, lookahead, offer, threads, walk
+from runtime.engine.discount import Discount
 from runtime.engine.host import SMALLEST_HEAP, Host
 from runtime.engine.state import Engine, Numbering, Progress
 from runtime.learners.contract import Needs, Policy
@@ -87,6 +88,7 @@ def new_engine(
         decision=decision,
         numbering=Numbering(alternatives=Interner(), keys=Interner(), states=Interner(), discovered=Interner()),
         progress=Progress(),
+        discount=Discount(automatic=needs.fits_gamma),
         evaluate=evaluator.evaluate,
         walk=walk.walk,
         locate=keys.locate,
@@ -98,7 +100,6 @@ def new_engine(
         state_reals=environment.state_space.features,
         short_circuit=needs.short_circuit,
         needs_state=needs.state,
-        fits_gamma=needs.fits_gamma,
         bootstraps=needs.bootstraps,
         needs_levels=needs.levels,
         on_policy=needs.on_policy,

@@ -10,18 +10,11 @@ from runtime import episodes
 from runtime.cache import graph as g
 from runtime.decisions.decision import TOP_LEVEL, Reached, Status, ancestor
 from runtime.domains import kernel
+from runtime.engine.discount import fit_gamma, note_episode
 from runtime.engine.evaluator import evaluate_node
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
-from runtime.engine.state import (
-    FAULT,
-    NOBODY,
-    Engine,
-    Phase,
-    Request,
-    ask,
-    fit_gamma,
-)
+from runtime.engine.state import FAULT, NOBODY, Engine, Phase, Request, ask
 from runtime.engine.threads import TOP, after_step, start_top
 from runtime.native import entry, inlined, reserve
 from runtime.native.interner import MISSING, recall_pair
@@ -69,7 +62,7 @@ def _begin_episode(engine: Engine) -> int:
     if engine.reset(engine.domain, engine.port) < 0:
         return FAULT
     engine.progress.episode_steps, engine.progress.episode_reward = 0, 0.0
-    fit_gamma(engine)
+    fit_gamma(engine.discount, engine.decision)
     engine.decision.episode, engine.decision.first = engine.progress.episodes, True
     _forget_rewards(engine)
     engine.thread_count = engine.free_count = 0
@@ -216,6 +209,7 @@ def _end_episode(engine: Engine, ending: int) -> bool:
     if engine.fatal or _tell_learner(engine, reached) == FAULT:
         return True
     progress.truncations += reached != Reached.TERMINAL
+    note_episode(engine.discount, engine.decision, progress.episode_steps)
     reserve(engine, "log", engine.logged + 1)
     episode = engine.log[engine.logged]
     episode.steps, episode.reward, episode.ending = progress.episode_steps, progress.episode_reward, ending

@@ -9,6 +9,7 @@ from runtime.cache.cells import Cell, Heap
 from runtime.cache.graph import Graph
 from runtime.decisions.decision import Decision
 from runtime.domains.kernel import Port
+from runtime.engine.discount import Discount
 from runtime.native import Ints, Rows, Sheet, Struct, inlined
 from runtime.native.interner import Interner
 
@@ -138,6 +139,7 @@ class Engine(Struct, forward=True):
     decision: Decision
     numbering: Numbering
     progress: Progress
+    discount: Discount
 
     host: Callable[[int, int, int], int]
     domain: Struct
@@ -162,7 +164,6 @@ class Engine(Struct, forward=True):
     untiled: bool
     short_circuit: int
     needs_state: bool
-    fits_gamma: bool
     bootstraps: bool
     needs_levels: bool
     learns: bool
@@ -231,12 +232,3 @@ class Engine(Struct, forward=True):
 @inlined
 def ask(engine: Engine, request: Request, thread: int, number: int) -> int:
     return engine.host(request.value, thread, number)
-
-
-@inlined
-def fit_gamma(engine: Engine) -> None:
-    """A step is discounted by its chance of being an episode's last, which keeps endless values finite."""
-    progress = engine.progress
-    if engine.fits_gamma and progress.truncations:
-        steps_before = progress.steps - progress.episode_steps
-        engine.decision.gamma = 1 - progress.truncations / max(steps_before, progress.truncations)

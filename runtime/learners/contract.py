@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -32,6 +32,14 @@ class ShortCircuit(IntEnum):
     NEVER = 0
     ONCE_SEEN = 1
     ALWAYS = 2
+
+
+class Play(Enum):
+    """How a frozen session picks by what was learned."""
+
+    GREEDY = auto()
+    CAUTIOUS = auto()  # It leaves a default only on clear evidence.
+    TRAINING = auto()  # It explores as it did at the end of training.
 
 
 @dataclass(frozen=True)
@@ -137,6 +145,11 @@ class Learner(ABC):
     def free_in_play(self) -> frozenset[str]:
         """The options that frozen play reads, but that may be changed for it once this learner has trained."""
         return frozenset()
+
+    @property
+    def forgets(self) -> bool:
+        """Whether new experience overwrites old, so that an earlier policy may have been better than the last."""
+        return True
 
     def settled(self, problem: Problem) -> Self:
         """With a value for each option that it leaves open until it sees the problem. A run records these."""

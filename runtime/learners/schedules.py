@@ -18,4 +18,6 @@ class Schedule(Struct):
 
 @inlined
 def rate_at(schedule: Schedule, decision: Decision) -> float:
-    return schedule.start / (1 + schedule.decay * decision.episode) if schedule.decay else schedule.start
+    if not schedule.decay:
+        return schedule.start
+    return schedule.start / (1 + schedule.decay * (decision.earlier_episodes or decision.episode))

@@ -22,7 +22,7 @@ from runtime.domains.contract import Environment
 from runtime.domains.kernel import IDLE
 from runtime.engine.host import Host
 from runtime.engine.saved_threads import restore_threads, save_threads
-from runtime.engine.state import NOBODY, Phase, fit_gamma
+from runtime.engine.state import NOBODY, Phase
 from runtime.learners.contract import Policy
 from runtime.native import Struct
 from runtime.native.audit import LARGEST, Audit
@@ -30,7 +30,7 @@ from runtime.saving.decoding import decoding, fields_of, naming, require, requir
 from runtime.saving.snapshot import Saved
 
 _SINCE_CHOICE = (
-    *("episode", "first", "elapsed", "discount", "reward", "shares"),
+    *("episode", "first", "gamma", "elapsed", "discount", "reward", "shares"),
     *("floors", "last_earnings", "earnings", "earning_count"),
 )
 
@@ -87,7 +87,6 @@ class Checkpointer:
                 self._audit_engine(audit)
         engine.progress.phase = Phase.BEFORE_STEP if episode else Phase.BETWEEN_EPISODES
         if episode:
-            fit_gamma(engine)
             with decoding(saved.index_file, "episode"):
                 for frames, *_ in episode["threads"]:
                     self._audit_stack(frames)

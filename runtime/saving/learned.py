@@ -57,6 +57,7 @@ class Learned:
             "constants": {constant.name: int(constant) for constant in host.codec.named},
             "tilings": [astuple(tiling) for tiling in self.tilings],
             "totals": {name: getattr(engine.progress, name) for name in _TOTALS},
+            "gamma": engine.decision.gamma,
             "tallies": {name: getattr(engine.domain, name) for name in host.driver.kernel.tallies},
             **reports,
         }
@@ -86,6 +87,7 @@ class Learned:
             for name in _TOTALS if not frozen else ():
                 require(0 <= saved.index["totals"][name] < LARGEST)
                 setattr(engine.progress, name, saved.index["totals"][name])
+            engine.discount.steps, engine.discount.truncations = engine.progress.steps, engine.progress.truncations
         with decoding(saved.index_file, "tallies"):
             for name in host.driver.kernel.tallies if not frozen else ():
                 setattr(engine.domain, name, saved.index["tallies"].get(name, 0))

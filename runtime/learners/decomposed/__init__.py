@@ -42,6 +42,10 @@ class Decomposed(TemporalDifference):
         """Whoever sets an option of the temporal-difference update is asking for that update."""
         return not (self.alpha is None and self.alpha_halflife is None and self.lambda_ is None)
 
+    @property
+    def forgets(self) -> bool:
+        return self.method != "sweeping"
+
     def settled(self, problem: Problem) -> Self:
         if problem.environment.effectors > 1:
             self._refuse_sweeping_options("needs a domain with one effector")
