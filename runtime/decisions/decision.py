@@ -118,6 +118,10 @@ class Decision(Struct, forward=True):
     earlier_episodes: int  # those of training, in a session that plays as training did
     first: bool  # in its episode
     gamma: float  # the discount for each step from here on
+    # Where the discount is fitted, and episodes have been cut by a time limit:
+    cut_rate: float  # the share of all steps that were cut
+    hazard: float  # what training is to take for that, which is more while experience is thin
+    longest: int  # the steps of the longest episode
 
     # Since the last decision:
     elapsed: int
@@ -154,6 +158,12 @@ class Decision(Struct, forward=True):
 @inlined
 def has_menus(decision: Decision) -> bool:
     return decision.reached == Reached.CHOICE or decision.reached == Reached.TRUNCATED_AT_CHOICE
+
+
+@inlined
+def least_hazard(decision: Decision) -> float:
+    """Once a time limit is known to bite, no policy may count on ten times as long, however rare cuts have become."""
+    return max(decision.cut_rate, 0.1 / decision.longest) if decision.longest else 0.0
 
 
 @inlined

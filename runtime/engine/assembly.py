@@ -88,7 +88,7 @@ def new_engine(
         decision=decision,
         numbering=Numbering(alternatives=Interner(), keys=Interner(), states=Interner(), discovered=Interner()),
         progress=Progress(),
-        discount=Discount(automatic=needs.fits_gamma),
+        discount=Discount(needs.fits_gamma, by_learner=needs.fits_gamma and needs.discounts_itself),
         evaluate=evaluator.evaluate,
         walk=walk.walk,
         locate=keys.locate,
@@ -120,6 +120,7 @@ def connect(host: Host, policy: Policy) -> None:
     engine, callbacks, driver, kernel = host.engine, host.callbacks, host.driver, host.driver.kernel
     host.meet_alternative = policy.meet_alternative
     engine.alternatives_shown = 0 if policy.meet_alternative else sys.maxsize
+    engine.discount.q = policy.q or engine.discount.q
     engine.reset = callbacks.wrap(kernel.reset, kernel.state, driver.port)
     engine.step = callbacks.wrap(kernel.step, kernel.state, driver.port)
     engine.observe = callbacks.wrap(kernel.observe, kernel.state, driver.port)

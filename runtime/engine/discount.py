@@ -1,26 +1,152 @@
-"""The discount of a learner that is given no `gamma`."""
+"""The discount of a learner that is given no `gamma`.
+
+The aim is then the plain return, so there is no discount unless values would be endless without one: where episodes are
+*cut* by a time limit that the learner cannot see coming. The sign of that is a cut episode that went in circles.
+"""
 
 from __future__ import annotations
 
-from runtime.decisions.decision import Decision, Reached
-from runtime.native import Struct, inlined
+import numpy as np
+
+from runtime.decisions.decision import Decision, Reached, menu_of, reals_in, view_of
+from runtime.native import Reals, Struct, compiled, inlined
+from runtime.native.audit import LARGEST, Audit
+from runtime.native.interner import mixed
+from runtime.values.contract import QFunction, Traces
+from runtime.values.heads import Heads
+
+_ENDINGS_AT_LIMIT = 3
+"""So many episodes that end at the same step, with none longer, show a time limit that is reported as an ending."""
+_OFTEN = 0.05
+"""As a share of all steps, in episodes that end or in cut ones that cost nothing."""
+_SHORTEST_HORIZON = 10
+_VISITS_A_STEP = 8
+"""A table's horizon is a step for each so many visits of its mean entry. Values spread no faster."""
+_WATCHED_REALS = 62
+
+
+class History(Struct):
+    steps: int  # of the episodes that have ended
+    cuts: int
+    cut_steps: int  # of the episodes that were cut
+    free_steps: int  # of those among them that cost nothing
+    longest: int
+    at_longest: int  # how many episodes were that long
+    timeless: bool  # The learner does not see the time.
+    has_reals: bool
+
+    # In this episode. Brent's method finds a circle by comparing each choice point with one earlier landmark.
+    choices: int
+    landmark: int
+    circled: bool
+    rising: int  # a bit for each real that has risen at every choice, as a clock does
+    falling: int
+    reals: Reals
+
+    def audit(self, audit: Audit) -> None:
+        audit.same_lengths("reals")
+        for name in ("steps", "cuts", "cut_steps", "free_steps", "longest"):
+            audit.within(name, LARGEST)
 
 
 class Discount(Struct):
     automatic: bool
-    steps: int  # of the episodes that have ended
-    truncations: int  # of episodes that would have gone on
+    by_learner: bool  # The engine only measures, and leaves `gamma` at 1.
+    q: QFunction
+    history: History
+
+    def __init__(self, automatic: bool, by_learner: bool) -> None:
+        q, history = QFunction(heads=Heads(), traces=Traces(0)), History(reals=np.zeros(_WATCHED_REALS))
+        super().__init__(automatic=automatic, by_learner=by_learner, q=q, history=history)
+
+    def recall(self, episodes: int, steps: int, cuts: int) -> None:
+        """From a run's totals, which serve if it has no checkpoint."""
+        history, mean = self.history, steps // max(episodes, 1)
+        history.steps, history.cuts, history.cut_steps, history.timeless = steps, cuts, cuts * mean, cuts > 0
+        history.longest = mean
 
 
 @inlined
-def note_episode(discount: Discount, decision: Decision, steps: int) -> None:
+def begin_episode(discount: Discount, decision: Decision) -> None:
+    """A step is discounted by its chance of being cut, or by more in a table."""
+    history = discount.history
+    history.choices, history.circled, history.rising, history.falling = 0, False, -1, -1
+    if discount.automatic and history.cuts:
+        decision.cut_rate = decision.hazard = history.cuts / max(history.steps, history.cuts)
+        decision.longest = history.longest
+        if discount.q.entry_count and not history.has_reals:
+            decision.hazard = max(decision.hazard, _table_hazard(history, discount.q.entry_count))
+        if not discount.by_learner:
+            decision.gamma = 1 - decision.hazard
+
+
+@inlined
+def _table_hazard(history: History, entries: int) -> float:
+    """A short horizon is for tasks that hardly ever end, and those where nothing else tells against dawdling."""
+    steps = max(history.steps, 1)
+    need = min(1, max((history.cut_steps / steps - 1 + _OFTEN) / _OFTEN, history.free_steps / (_OFTEN * steps)))
+    return need / max(_SHORTEST_HORIZON, steps / (_VISITS_A_STEP * entries))
+
+
+@inlined
+def note_choice(discount: Discount, decision: Decision) -> None:
+    if discount.automatic and not (discount.history.timeless or _sees_no_time(discount.history)):
+        _watch(discount.history, decision)
+
+
+@inlined
+def _sees_no_time(history: History) -> bool:
+    return history.circled and not history.rising | history.falling
+
+
+@compiled
+def _watch(history: History, decision: Decision) -> None:
+    """Follows m and the view of the first thread that chooses."""
+    if history.choices and not decision.elapsed:
+        return
+    runner, count = 0, 0
+    while not decision.runners[runner].choosing:
+        runner += 1
+    item = decision.items[menu_of(decision, runner).root + 1]
+    view, point = view_of(decision, runner, item.view_number), item.alternative
+    for at in range(decision.view_starts[view], decision.view_starts[view + 1]):
+        part = decision.view_parts[at]
+        point = mixed(mixed(point, at - decision.view_starts[view]), decision.parts[part].key)
+        for each in range(min(reals_in(decision, part), _WATCHED_REALS - count)):
+            real = decision.reals[decision.parts[part].reals + each]
+            if history.choices:
+                history.rising &= ~(int(real <= history.reals[count]) << count)
+                history.falling &= ~(int(real >= history.reals[count]) << count)
+            history.reals[count] = real
+            count += 1
+    history.rising &= (1 << count) - 1
+    history.falling &= (1 << count) - 1
+    history.has_reals |= count > 0
+    history.circled |= history.choices > 0 and point == history.landmark
+    history.choices += 1
+    if history.choices & (history.choices - 1) == 0:
+        history.landmark = point
+
+
+@inlined
+def is_cut(discount: Discount, steps: int, truncated: bool) -> bool:
+    """Notes the end of an episode that the domain or `max_steps` has stopped. Returns whether values go on past it."""
+    history = discount.history
+    if not discount.automatic:
+        return truncated
+    if steps > history.longest:
+        history.longest, history.at_longest = steps, 0
+    history.at_longest += steps == history.longest
+    at_limit = truncated or (steps == history.longest and history.at_longest >= _ENDINGS_AT_LIMIT)
+    history.timeless |= at_limit and _sees_no_time(history)
+    return at_limit and history.timeless
+
+
+@inlined
+def note_episode(discount: Discount, decision: Decision, steps: int, reward: float) -> None:
     """Once the learner has been told of its end."""
-    discount.steps += steps
-    discount.truncations += decision.reached != Reached.TERMINAL
-
-
-@inlined
-def fit_gamma(discount: Discount, decision: Decision) -> None:
-    """A step is discounted by its chance of being an episode's last, which keeps endless values finite."""
-    if discount.automatic and discount.truncations:
-        decision.gamma = 1 - discount.truncations / max(discount.steps, discount.truncations)
+    history, cut = discount.history, decision.reached != Reached.TERMINAL
+    history.steps += steps
+    history.cuts += cut
+    history.cut_steps += cut * steps
+    history.free_steps += (cut and reward >= 0) * steps

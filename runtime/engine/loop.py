@@ -10,7 +10,7 @@ from runtime import episodes
 from runtime.cache import graph as g
 from runtime.decisions.decision import TOP_LEVEL, Reached, Status, ancestor
 from runtime.domains import kernel
-from runtime.engine.discount import fit_gamma, note_episode
+from runtime.engine import discount
 from runtime.engine.evaluator import evaluate_node
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
@@ -62,7 +62,7 @@ def _begin_episode(engine: Engine) -> int:
     if engine.reset(engine.domain, engine.port) < 0:
         return FAULT
     engine.progress.episode_steps, engine.progress.episode_reward = 0, 0.0
-    fit_gamma(engine.discount, engine.decision)
+    discount.begin_episode(engine.discount, engine.decision)
     engine.decision.episode, engine.decision.first = engine.progress.episodes, True
     _forget_rewards(engine)
     engine.thread_count = engine.free_count = 0
@@ -116,6 +116,8 @@ def _run_to_actions(engine: Engine) -> int:
                 return ask(engine, Request.ENDLESS_CHOICES, engine.decision.runners[0].thread, NOBODY)
             if engine.offer(engine) == FAULT:
                 return FAULT
+            if engine.learns:
+                discount.note_choice(engine.discount, engine.decision)
             status = _tell_learner(engine, Reached.CHOICE.value)
             if status != Status.DONE:
                 engine.progress.phase = Phase.BEFORE_COMMIT
@@ -203,13 +205,15 @@ def _forget_rewards(engine: Engine) -> None:
 @inlined
 def _end_episode(engine: Engine, ending: int) -> bool:
     """Returns whether there was a fault."""
-    progress, reached = engine.progress, Reached.TERMINAL.value
-    if ending == episodes.TRUNCATED and engine.bootstraps and not engine.decision.frozen:
-        reached = _look_past_the_end(engine)
+    progress, reached, truncated = engine.progress, Reached.TERMINAL.value, ending == episodes.TRUNCATED
+    goes_on = engine.bootstraps and not engine.decision.frozen
+    if goes_on and discount.is_cut(engine.discount, progress.episode_steps, truncated):
+        # After an ending, the domain's state need not make sense.
+        reached = _look_past_the_end(engine) if truncated else Reached.TRUNCATED_IN_ACTION.value
     if engine.fatal or _tell_learner(engine, reached) == FAULT:
         return True
     progress.truncations += reached != Reached.TERMINAL
-    note_episode(engine.discount, engine.decision, progress.episode_steps)
+    discount.note_episode(engine.discount, engine.decision, progress.episode_steps, progress.episode_reward)
     reserve(engine, "log", engine.logged + 1)
     episode = engine.log[engine.logged]
     episode.steps, episode.reward, episode.ending = progress.episode_steps, progress.episode_reward, ending

@@ -37,7 +37,7 @@ class Actor(Struct):
 
     def policy(self, **parts: Any) -> Policy:
         """With no other parts, it plays what it is given."""
-        return replace(Policy(self, act, memory=self.q, estimates=estimates, freeze=self.q.freeze), **parts)
+        return replace(Policy(self, act, memory=self.q, q=self.q, estimates=estimates, freeze=self.q.freeze), **parts)
 
 
 @entry
@@ -66,7 +66,7 @@ def _evaluate(actor: Actor, decision: Decision, number: int) -> None:
     q, queries, query = actor.q, actor.queries, actor.queries.rows[number]
     q.evaluate(q, queries, number, decision)
     if queries.layouts[query.layout].has_default:
-        anchor_unproven(q, queries, query, queries.values[query.start :], 0, query.count)
+        anchor_unproven(q, queries, query, decision, queries.values[query.start :], 0, query.count)
     if decision.grouped:
         _bar_spinning(queries, query, decision)
     query.best = _highest(queries, query)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from runtime.domains.kernel import Kernel
     from runtime.native import Struct
     from runtime.native.random import Stream
+    from runtime.values.contract import QFunction
 
 
 class Diverged(HamError):
@@ -71,7 +72,8 @@ class Needs:
     gamma: float = 1.0
     bootstraps: bool = True  # whether a truncated episode is worth what would have followed
     levels: bool = False  # whether it splits values along the call stack
-    fits_gamma: bool = False  # whether gamma then falls by the share of all steps that truncated an episode
+    fits_gamma: bool = False  # whether gamma then falls where a time limit cuts episodes: see `engine.discount`
+    discounts_itself: bool = False  # whether it is then only told the decision's `hazard`, and gamma stays 1
     on_policy: bool = False  # whether it acts first, and then learns from its new picks
     acts_at_truncation: bool = False  # whether it is to pick there too, as one that is on-policy must
 
@@ -122,6 +124,8 @@ class Policy:
     """Notes the picks, whose outcome `learn` will be told."""
     memory: Struct | None = None
     """What it has learned, which is saved with the run. It may refer to alternatives, keys and m, but not to menus."""
+    q: QFunction | None = None
+    """Its Q-function, whose size bears on the discount that is fitted."""
     pending: Struct | None = None
     """What it needs only until the episode ends, such as traces. This goes into the checkpoint."""
     batches: Batches | None = None

@@ -30,7 +30,8 @@ from runtime.saving.decoding import decoding, fields_of, naming, require, requir
 from runtime.saving.snapshot import Saved
 
 _SINCE_CHOICE = (
-    *("episode", "first", "gamma", "elapsed", "discount", "reward", "shares"),
+    *("episode", "first", "gamma", "cut_rate", "hazard", "longest"),
+    *("elapsed", "discount", "reward", "shares"),
     *("floors", "last_earnings", "earnings", "earning_count"),
 )
 
@@ -44,6 +45,7 @@ class Checkpointer:
             "port": engine.port,
             "random": engine.decision.random,
             "domain": engine.domain,
+            "history": engine.discount.history,
         }
         self._parts: dict[str, Struct] = parts | ({"pending": policy.pending} if policy.pending else {})
         forms = [(path, array.dtype.descr, array.ndim) for path, array in self._arrays().items()]

@@ -10,6 +10,7 @@ from hamlang.machine.instructions import Choose, Code
 from hamlang.tiling import Tiling
 from runtime.cache.cells import FALSE_SYMBOLS
 from runtime.cache.machine_states import MachineStates
+from runtime.decisions.decision import least_hazard
 from runtime.domains.contract import Environment
 from runtime.engine.host import Host
 from runtime.native import Struct
@@ -57,7 +58,7 @@ class Learned:
             "constants": {constant.name: int(constant) for constant in host.codec.named},
             "tilings": [astuple(tiling) for tiling in self.tilings],
             "totals": {name: getattr(engine.progress, name) for name in _TOTALS},
-            "gamma": engine.decision.gamma,
+            "gamma": min(engine.decision.gamma, 1 - least_hazard(engine.decision) * engine.discount.by_learner),
             "tallies": {name: getattr(engine.domain, name) for name in host.driver.kernel.tallies},
             **reports,
         }
@@ -87,7 +88,7 @@ class Learned:
             for name in _TOTALS if not frozen else ():
                 require(0 <= saved.index["totals"][name] < LARGEST)
                 setattr(engine.progress, name, saved.index["totals"][name])
-            engine.discount.steps, engine.discount.truncations = engine.progress.steps, engine.progress.truncations
+            engine.discount.recall(*(getattr(engine.progress, name) for name in _TOTALS))
         with decoding(saved.index_file, "tallies"):
             for name in host.driver.kernel.tallies if not frozen else ():
                 setattr(engine.domain, name, saved.index["tallies"].get(name, 0))

@@ -6,8 +6,10 @@ and later moves that value through the trace. All values are kept less the learn
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,12 @@ from runtime.values.queries import Queries
 
 FAINTEST = 0.01
 """A trace whose eligibility falls below this is dropped."""
+PROOF = 4
+"""The visits that a default gets before training leaves it, and that another alternative needs to be played frozen."""
+_RECENT = 1000
+"""About how many outcomes the usual surprise looks back over."""
+_REMEMBERED = 15
+"""A value that moves by steps of an eighth is as noisy as a mean of so many."""
 
 
 class Replacing(IntEnum):
@@ -70,6 +78,12 @@ class QFunction(Tabulated, forward=True):
     size: int  # in bytes
     averaging: bool
 
+    # What is needed to weigh the evidence against a default:
+    surprises: float  # a fading sum of the squares by which outcomes differed from their values
+    surprise_count: float
+    remembered: float  # the most outcomes that a value is in effect the mean of
+    proof: int  # PROOF, as it was when these values were learned
+
     evaluate: Callable[[QFunction, Queries, int, Decision], None]
     """`(q, queries, query, decision)`: fills in the value and the entry of each of the query's cells."""
     visits: Callable[[QFunction, int], int]
@@ -88,6 +102,9 @@ class QFunction(Tabulated, forward=True):
     average: Callable[[QFunction], None]
     """Only with `averaging`: see `end_update`."""
 
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(remembered=_REMEMBERED, proof=PROOF, **fields)
+
     def freeze(self) -> None:
         """Is called before frozen play."""
 
@@ -97,6 +114,18 @@ def end_update(q: QFunction) -> None:
     """Call it once for each step of learning, however many values that moved."""
     if q.averaging:
         q.average(q)
+
+
+@inlined
+def note_surprise(q: QFunction, td_error: float) -> None:
+    q.surprises = (1 - 1 / _RECENT) * q.surprises + td_error**2
+    q.surprise_count = (1 - 1 / _RECENT) * q.surprise_count + 1
+
+
+@inlined
+def usual_surprise(q: QFunction) -> float:
+    """The root mean square of recent temporal-difference errors."""
+    return math.sqrt(q.surprises / max(q.surprise_count, 1))
 
 
 @inlined

@@ -17,6 +17,7 @@ from runtime.values.queries import Group, Queries, Query, cell_of, look
 
 _MOST_VISITS = 2**31 - 1
 _ENTRY_BYTES, WORD_BYTES = 12, 24
+_EVIDENCE = ("surprises", "surprise_count", "remembered")
 
 
 class Table(QFunction):
@@ -42,6 +43,7 @@ class Table(QFunction):
             "row_keys": table_of(row=row, key=keys, is_state=places(sizes) == self.state_places[row]),
             "values": self.values[: self.entry_count],
             "visits": self.counts[: self.entry_count],
+            "evidence": table_of(proof=[self.proof], **{name: getattr(self, name) for name in _EVIDENCE}),
         }
 
     def load(self, saved: SavedTables) -> None:
@@ -62,6 +64,10 @@ class Table(QFunction):
         for name in ("values", "visits"):
             saved.require(name, saved.count(name) == self.entry_count)
         self.values, self.counts = saved.reals("values"), saved.integers("visits", _MOST_VISITS + 1).astype(np.int32)
+        self.proof = saved.integers("evidence:proof", _MOST_VISITS, 1).sum()
+        for name in _EVIDENCE:
+            setattr(self, name, saved.reals(f"evidence:{name}").sum())
+        saved.require("evidence", self.surprises >= 0 and self.remembered >= 1)
         self.size = _ENTRY_BYTES * self.entry_count + WORD_BYTES * len(self.row_numbers.words)
 
 

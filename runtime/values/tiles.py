@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from runtime.decisions.decision import Decision
 from runtime.native import Array, Ints, Sheet, compiled, entry, inlined, reserve
 from runtime.native.arrays import dtype_of
-from runtime.native.audit import Audit
+from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING, Interner, find_pair, intern_pair
 from runtime.native.tables import SavedTables, Tables, starts_of, table_of
 from runtime.values.contract import EligibilityTrace, Replacing, Traces
@@ -135,7 +135,7 @@ class Tiles(Table):
         self.weights, self.means = saved.reals("weights"), saved.reals("mean_weights")
         self.weight_count, self.mean_count = len(self.weights), len(self.means)
         saved.require("weights", self.mean_count <= self.weight_count == self.page_starts[-1])
-        self.updates = saved.integers("averaging:updates", 2**62).sum()
+        self.updates = saved.integers("averaging:updates", LARGEST).sum()
         self.folded_at = saved.integers("averaging:folded_at", self.updates + 1).sum()
         self.size += 8 * self.weight_count + 2 * WORD_BYTES * len(row)
 

@@ -52,7 +52,7 @@ def migrate(old: Saved, settings: Settings, checked: Checked) -> tuple[dict[str,
         ]
         tables |= value_tables(learner, alternatives, len(fields["port.actions"]))
         if "model.in_use" in learner:
-            tables |= model_tables(learner.inside("model"), len(tables["values"]))
+            tables |= model_tables(learner.inside("model"), tables["values"])
         if "experience.count" in learner:
             tables |= experience_tables(learner, tables, settings.options["learner.gamma"])
     return index, tables

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.machine.abstraction import abstraction
 from hamlang.machine.instructions import Label
@@ -55,7 +56,10 @@ def value_tables(learner: Fields, alternatives: Alternatives, effectors: int) ->
     widths = np.diff(first_entries, append=table["values_end"])[page_rows]
     require(widths.all())
     kinds = np.array([piece.kind if piece else Kind.WHOLE for piece in pieces], int)
-    has_means = "averages.updates" in learner
+    has_means, has_model = "averages.updates" in learner, "model.in_use" in learner
+    surprises, count = (
+        float(learner[f"model.{name}"]) if has_model else 0.0 for name in ("surprises", "surprise_count")
+    )
     return {
         "heads": table_of(agent=agents, slice=kinds, block=head_blocks, column=columns),
         "head_alternatives": table_of(head=owners(words.sizes), rank=words.words % _RANKS, alternative=chosen),
@@ -63,6 +67,8 @@ def value_tables(learner: Fields, alternatives: Alternatives, effectors: int) ->
         "row_keys": table_of(row=row, key=keys.words, is_state=places(keys.sizes) == state_places[blocks[row]]),
         "values": table.used("values", "values_end"),
         "visits": table.used("visits", "values_end"),
+        # One visit was proof enough against a default, and only the planner kept its surprises.
+        "evidence": table_of(proof=[1], surprises=surprises * count, surprise_count=count, remembered=15.0),
         "pages": table_of(
             row=page_rows,
             feature=pages.column(0) % _TERMS,
@@ -116,18 +122,22 @@ def _state_place(stacks: Sequence[Stack], piece: Slice | None, key_count: int) -
     return next((keys.index(None) for keys in merged if len(keys) <= key_count), 0)
 
 
-def model_tables(model: Fields, entries: int) -> Tables:
-    """A state was numbered by its count of leaves, and then each one's option, floor, departures and entries."""
+def model_tables(model: Fields, values: NDArray[Any]) -> Tables:
+    """A state was numbered by its count of leaves, and then each one's option, floor, departures and entries.
+
+    Weights held their discounts already, so no steps are left to discount. There was no optimism.
+    """
     keys, outcome_keys = model.keys("situation_numbers"), model.keys("outcome_numbers")
     states, leaves = model.used("situations", len(keys.sizes)), model.used("leaves", "leaf_count")
     sizes, outcomes = leaves["terms_end"] - leaves["terms"], model.used("outcomes", len(outcome_keys.sizes))
     for counts, total in (keys.column(0), len(leaves)), (sizes, model["term_count"]):
         require((counts > 0).all() and counts.sum() == total)
     described = Keys(3 + sizes, keys.after(1).words)
+    tallies = columns_of(model["tallies"], len(values), "count", "total", "announced")
+    onward = np.bincount(outcomes["entry"], outcomes["weight"] * outcomes["worth"], len(values))
+    zeros = "cut_rate hazard hope hoped_at choices stakes streak best_streak paid_level charged_level"
     return {
-        "model": table_of(
-            is_full=[not model["in_use"]], surprises=model["surprises"], surprise_count=model["surprise_count"]
-        ),
+        "model": table_of(is_full=[not model["in_use"]], familiar=1.0, **dict.fromkeys(zeros.split(), 0.0)),
         "model_states": table_of(ticket=_tickets(states["next_waiting"], int(model["first_waiting"]))),
         "model_leaves": table_of(
             state=owners(keys.column(0)),
@@ -139,7 +149,7 @@ def model_tables(model: Fields, entries: int) -> Tables:
         "model_terms": table_of(
             leaf=owners(sizes), **columns_of(model["terms"], sizes.sum(), "entry", "level", "ceiling")
         ),
-        "model_tallies": table_of(**columns_of(model["tallies"], entries, "count", "total", "announced")),
+        "model_tallies": table_of(**tallies, steps=0.0, rewards=tallies["total"] - onward, value=values),
         "model_outcomes": table_of(
             entry=outcomes["entry"],
             state=outcome_keys.column(1) >> 33,

@@ -64,7 +64,8 @@ class Decomposed(TemporalDifference):
 
     @property
     def needs(self) -> Needs:
-        return replace(super().needs, levels=True, acts_at_truncation=self.method != "sweeping")
+        plans = self.method == "sweeping"
+        return replace(super().needs, levels=True, acts_at_truncation=not plans, discounts_itself=plans)
 
     def open(self, problem: Problem) -> Policy:
         from runtime.learners.decomposed.update import State, policy
@@ -74,4 +75,4 @@ class Decomposed(TemporalDifference):
             return policy(state)
         from runtime.learners.decomposed.sweeping.planner import planning
 
-        return planning(state, self.backups, self.curiosity, gamma_is_given=self.gamma is not None)
+        return planning(state, self.backups, self.curiosity)

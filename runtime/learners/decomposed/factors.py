@@ -128,7 +128,7 @@ def _read(factors: Factors, decision: Decision, runner: int) -> bool:
     if menu_of(decision, runner).has_default:  # Every leaf has a Qc, whose visits are the leaf's.
         query, leaves = queries.rows[component.query], leaf_count(decision, runner)
         for first in range(0, query.count, leaves):  # for each combination of the neighbours' leaves
-            anchor_unproven(q, queries, query, graph.numbers[table:], first, first + leaves)
+            anchor_unproven(q, queries, query, decision, graph.numbers[table:], first, first + leaves)
     return True
 
 

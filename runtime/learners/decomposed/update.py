@@ -20,7 +20,7 @@ from runtime.learners.targets import bootstrap, has_diverged
 from runtime.native import Ints, Reals, Rows, Struct, compiled, entry, inlined, reserve
 from runtime.native.audit import Audit
 from runtime.values import q_function
-from runtime.values.contract import Replacing, Traces, end_update, fade, is_full, newest
+from runtime.values.contract import Replacing, Traces, end_update, fade, is_full, newest, note_surprise
 from runtime.values.slices import ABOVE_ALL, slice_count, slice_of
 
 IDLE = -1
@@ -85,6 +85,7 @@ def policy(state: State) -> Policy:
         learn,
         record,
         memory=state.q,
+        q=state.q,
         pending=state.pending,
         estimates=estimates,
         meet_alternative=lambda stack, alternative: state.queries.slices.add(cut(stack, alternative)),
@@ -133,6 +134,8 @@ def _update(state: State, decision: Decision, agent: int) -> bool:
     for number in range(state.pending.firsts[agent], traces.counts[agent]):
         _at(state, traces.rows[number, agent].level).value += q.predict(q, agent, number)
 
+    reward, next_value, value = _sum_within(state, 0, ABOVE_ALL)
+    note_surprise(q, reward + decision.discount * bootstrap(decision.reached, next_value, value, 0.0) - value)
     alpha, floor = rate_at(state.alpha, decision), _floor_at_pick(state, decision, agent)
     for number in range(traces.counts[agent]):
         trace = traces.rows[number, agent]

@@ -13,7 +13,7 @@ from runtime.native import Rows, Struct, entry, inlined
 from runtime.native.audit import Audit
 from runtime.native.interner import MISSING
 from runtime.values import q_function
-from runtime.values.contract import Replacing, Traces, end_update, fade, is_full, newest
+from runtime.values.contract import Replacing, Traces, end_update, fade, is_full, newest, note_surprise
 
 
 class Pending(Struct):
@@ -92,6 +92,7 @@ def _update(state: State, decision: Decision, agent: int, reached: int, next_val
         q.update(q, agent, trace, change * q.traces.rows[trace, agent].eligibility)
     fade(q.traces, agent, transition.discount * state.lambda_)
     transition.entry = MISSING
+    note_surprise(q, td_target - value)
     return has_diverged(td_target - value)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from runtime.decisions.decision import Decision, Status, ancestor, leaf_count, leaf_item, may_exit, menu_of
 from runtime.learners.contract import Estimate
-from runtime.learners.defaults import is_unproven
+from runtime.learners.defaults import has_earned
 from runtime.learners.exploration import consider, explore, none_yet
 from runtime.learners.maxq.slicing import COMPLETION, INNER_COMPLETION, REWARD, SLOTS
 from runtime.learners.schedules import Schedule
@@ -131,10 +131,16 @@ def fewest_departures(decision: Decision, parent: int) -> int:
 
 @inlined
 def _best_child(actor: MaxqActor, decision: Decision, offset: int, parent: int) -> int:
-    best, child, fewest = none_yet(MISSING), parent + 1, fewest_departures(decision, parent)
+    best, child, fewest, departs = none_yet(MISSING), parent + 1, fewest_departures(decision, parent), False
     while child < decision.items[parent].end:
         own, departures = actor.items[offset + child], decision.items[child].departures
-        if not is_unproven(departures, fewest, own.visits):
+        if departures == fewest:
+            best = consider(best, child, own.inner, departures, decision.random)
+        child, departs = decision.items[child].end, departs or departures > fewest
+    default, child = actor.items[offset + best.pick], parent + 1
+    while departs and child < decision.items[parent].end:
+        own, departures = actor.items[offset + child], decision.items[child].departures
+        if departures > fewest and has_earned(actor.q, decision, own.inner - default.inner, own.visits, default.visits):
             best = consider(best, child, own.inner, departures, decision.random)
         child = decision.items[child].end
     return best.pick

@@ -20,7 +20,7 @@ from runtime.decisions.decision import (
 )
 from runtime.decisions.transitions import Transition, extend, open_transition
 from runtime.learners.contract import Policy, Problem
-from runtime.learners.defaults import is_unproven, start_from
+from runtime.learners.defaults import is_untried, start_from
 from runtime.learners.maxq import acting
 from runtime.learners.maxq.acting import (
     CELLS,
@@ -40,7 +40,7 @@ from runtime.native.arrays import dtype_of
 from runtime.native.audit import Audit
 from runtime.native.interner import MISSING, begin, find, push
 from runtime.values import q_function
-from runtime.values.contract import Replacing, Traces, is_full, newest
+from runtime.values.contract import Replacing, Traces, is_full, newest, note_surprise
 from runtime.values.queries import add_query, begin_slice, forget, new_layout, place
 from runtime.values.slices import ABOVE_ALL, slice_of
 
@@ -95,6 +95,7 @@ def policy(options: TemporalDifference, problem: Problem, pseudo_reward: float |
         learn,
         record,
         memory=q,
+        q=q,
         pending=state.pending,
         estimates=acting.estimates,
         meet_alternative=lambda stack, alternative: state.queries.slices.add(cut(stack, alternative)),
@@ -146,6 +147,7 @@ def _close_slices(state: State, decision: Decision, agent: int, runner: int, bes
         value = q.predict(q, agent, each) + state.initial_q * (own.slot != REWARD)
         td_target = own.reward + own.discount * bootstrap(reached, next_value, value, 0.0)
         q.update(q, agent, each, rate_at(state.alpha, decision) * (td_target - value))
+        note_surprise(q, td_target - value)
         diverged |= has_diverged(td_target - value)
     q.traces.counts[agent] = kept
     return diverged
@@ -193,7 +195,7 @@ def _open_chain(state: State, decision: Decision, runner: int) -> None:
         for each in range(state.q.traces.counts[agent]):  # The way here may have left calls that are still open.
             earlier = state.pending.slices[each, agent]
             earlier.floor = min(earlier.floor, decision.items[item.parent].floor)
-        if default == MISSING and is_unproven(item.departures, fewest_departures(decision, item.parent), own.visits):
+        if default == MISSING and is_untried(item.departures, fewest_departures(decision, item.parent), own.visits):
             default = offset + state.items[offset + item.parent].best
         inner_level = level_of(state, decision, at + 1) if is_inside(state, decision, at) else ABOVE_ALL
         for slot in range(CELLS):

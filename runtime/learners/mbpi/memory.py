@@ -8,6 +8,7 @@ from runtime.decisions.decision import Decision, reals_in
 from runtime.decisions.transitions import Buffer
 from runtime.learners.mbpi.model import Arrivals, Floats, Integers
 from runtime.native import Ints, RealMatrix, Reals, compiled, reserve
+from runtime.native.audit import LARGEST
 from runtime.native.interner import Interner, intern_pair
 from runtime.native.tables import SavedTables, Tables, Tabulated, table_of
 from runtime.values.contract import QFunction
@@ -84,7 +85,7 @@ class Memory(Tabulated):
         self.q.load(saved)
         self.buffer.load(saved)
         for name in _PROGRESS:
-            setattr(self, name, saved.integers(f"batches:{name}", 2**62).sum())
+            setattr(self, name, saved.integers(f"batches:{name}", LARGEST).sum())
         heads, widths = saved.rows("leaves:head", "heads"), saved.integers("leaves:reals", self.buffer.widest + 1)
         self.leaves.join([heads, widths], np.zeros_like(heads), heads[:0])
         self.taken = saved.rows("transition_leaves", "leaves")

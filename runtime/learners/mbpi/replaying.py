@@ -12,7 +12,7 @@ from runtime.learners.mbpi.model import Arrivals, Integers
 from runtime.learners.targets import bootstrap, has_diverged
 from runtime.native import Ints, RealMatrix, Reals, Struct, compiled, entry, inlined
 from runtime.native.random import Stream, below
-from runtime.values.contract import end_update
+from runtime.values.contract import end_update, note_surprise
 from runtime.values.queries import UNCUT, ask, forget
 
 ANY = -1
@@ -78,6 +78,7 @@ def learn(replayer: Replayer, batch: Minibatch) -> int:
         q.update(q, 0, 0, batch.rates[row] * (td_target - value))
         q.traces.counts[0] = 0
         end_update(q)
+        note_surprise(q, td_target - value)
         if has_diverged(td_target - value):
             return Status.DIVERGED
     return Status.DONE

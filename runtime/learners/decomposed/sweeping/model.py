@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from runtime import limits
 from runtime.decisions.decision import TOP_LEVEL
 from runtime.native import Rows, compiled, entry, inlined, reserve
+from runtime.native.audit import LARGEST
 from runtime.native.interner import Interner, begin, intern, intern_pair, push
 from runtime.native.tables import SavedTables, Tables, Tabulated, columns_of, fill, owners, starts_of, table_of
 from runtime.values.table import Table
@@ -46,12 +49,13 @@ class LeafTerm:
 
 
 class Tally:
-    """An entry's value is `total / count`."""
-
     count: float
-    total: float  # of its rewards, and of each outcome's weight times its value
+    steps: float  # from its choices to the next
+    rewards: float
+    total: float  # of those, and of each outcome's weight times its value
     announced: float  # its value when its states were last told to wait for a sweep
     terms: int  # a list of those that read it
+    level: int  # of the first of them
 
 
 class Successor:
@@ -70,10 +74,23 @@ class Successor:
 _SAVED = {
     "leaves": ("alternative", "barred", "floor", "departures"),
     "terms": ("entry", "level", "ceiling"),
-    "tallies": ("count", "total", "announced"),
+    "tallies": ("count", "steps", "rewards", "total", "announced"),
     "outcomes": ("entry", "state", "level", "ceiling", "floor", "weight", "value"),
 }
 """The fields that a run keeps. The links are made again."""
+_SCALARS = (
+    "cut_rate",
+    "hazard",
+    "hope",
+    "familiar",
+    "hoped_at",
+    "choices",
+    "stakes",
+    "streak",
+    "best_streak",
+    "paid_level",
+    "charged_level",
+)
 
 
 class CountedModel(Tabulated):
@@ -92,11 +109,27 @@ class CountedModel(Tabulated):
 
     first_waiting: int
     last_waiting: int
-    surprises: float  # the mean square by which recent outcomes differed from their values
-    surprise_count: float
+    tolerance: float  # a change of value that is too small to pass on
+    initial_q: float
+    proof: int  # the tries that an alternative to a default needs for sweeps to count on it
+    cut_rate: float  # the discount that the kept values need, for a step
+    hazard: float  # and the one that training uses
 
-    def __init__(self, table: Table) -> None:
-        super().__init__(table=table, most_rows=limits.MODEL_ROWS, state_numbers=Interner(), outcome_numbers=Interner())
+    # For `optimism`:
+    hope: float
+    hoped: float  # the weight of that imagined outcome, for an entry that has barely been tried
+    familiar: float  # the count at which the weight has fallen to 0
+    hoped_at: float  # the count of choices when these were set
+    choices: float
+    stakes: float  # the sum of the rewards' sizes
+    streak: float  # the most that has been earned from some point of this episode until now
+    best_streak: float
+    paid_level: float  # the deepest slice that has earned more than 0
+    charged_level: float  # and less
+
+    def __init__(self, table: Table, **fields: Any) -> None:
+        interners = {"state_numbers": Interner(), "outcome_numbers": Interner()}
+        super().__init__(table=table, most_rows=limits.MODEL_ROWS, familiar=1, **interners, **fields)
 
     def export(self) -> Tables:
         self.grow("tallies", self.table.entry_count)
@@ -104,20 +137,23 @@ class CountedModel(Tabulated):
         counts = self.leaf_count, self.term_count, self.table.entry_count, self.outcome_numbers.count
         own = {name: columns_of(getattr(self, name), n, *_SAVED[name]) for name, n in zip(_SAVED, counts, strict=True)}
         return self.table.export() | {
-            "model": table_of(is_full=[self.is_full], surprises=self.surprises, surprise_count=self.surprise_count),
+            "model": table_of(is_full=[self.is_full], **{name: getattr(self, name) for name in _SCALARS}),
             "model_states": table_of(ticket=states["ticket"]),
             "model_leaves": table_of(state=owners(states["leaves_end"] - states["leaves"]), **own["leaves"]),
             "model_terms": table_of(leaf=owners(leaves["terms_end"] - leaves["terms"]), **own["terms"]),
-            "model_tallies": table_of(**own["tallies"]),
+            "model_tallies": table_of(**own["tallies"], value=self.table.values[: self.table.entry_count]),
             "model_outcomes": table_of(**own["outcomes"]),
         }
 
     def load(self, saved: SavedTables) -> None:
         self.table.load(saved)
         self.is_full = bool(saved.integers("model:is_full").any())
-        for name in ("surprises", "surprise_count"):
+        for name in _SCALARS:
             setattr(self, name, saved.reals(f"model:{name}").sum())
-        tickets = saved.integers("model_states:ticket", 2**62)
+        saved.require("model", self.familiar >= 1 and self.hazard >= 0 and self.cut_rate >= 0)
+        saved.require("model_tallies", saved.count("model_tallies") == self.table.entry_count)
+        self.table.values = saved.reals("model_tallies:value")
+        tickets = saved.integers("model_states:ticket", LARGEST)
         leaves = starts_of(saved.sizes("model_leaves:state", len(tickets), least=1))
         terms = starts_of(saved.sizes("model_terms:leaf", leaves[-1], least=1))
         fill(self, "states", leaves=leaves[:-1], leaves_end=leaves[1:], ticket=tickets)
@@ -128,7 +164,6 @@ class CountedModel(Tabulated):
                 column, is_real = f"model_{name}:{field}", vars(self)[name].dtype[field].kind == "f"
                 read = saved.reals(column) if is_real else saved.integers(column, ends.get(field, 2 * TOP_LEVEL))
                 fill(self, name, **{field: read})
-        self.grow("tallies", self.table.entry_count)
         saved.require("model_outcomes", _link_all(self, len(tickets), saved.count("model_outcomes")))
         if len(queue := np.argsort(tickets)[np.count_nonzero(tickets == 0) :]):
             vars(self)["states"]["next_waiting"][queue[:-1]] = queue[1:] + 1
@@ -154,6 +189,7 @@ def intern_state(model: CountedModel, first_leaf: int, leaves_end: int) -> int:
             model.leaves[at].fewest = fewest
         for at in range(model.term_count, model.leaves[leaves_end - 1].terms_end):
             term, tally = model.terms[at], model.tallies[model.terms[at].entry]
+            tally.level = term.level if tally.terms == NOTHING else tally.level
             term.state, term.next_of_entry, tally.terms = number, tally.terms, at + 1
         model.leaf_count, model.term_count = leaves_end, model.leaves[leaves_end - 1].terms_end
     return number

@@ -15,23 +15,33 @@ from runtime.decisions.decision import (
     has_menus,
     leaf_count,
     leaf_item,
+    least_hazard,
 )
 from runtime.learners.contract import Policy
 from runtime.learners.decomposed import acting, update
-from runtime.learners.decomposed.sweeping import backups
-from runtime.learners.decomposed.sweeping.model import CountedModel, intern_state, outcome_of
+from runtime.learners.decomposed.sweeping import backups, optimism
+from runtime.learners.decomposed.sweeping.model import NOTHING, CountedModel, intern_state, outcome_of
+from runtime.learners.decomposed.sweeping.solving import solved
 from runtime.learners.exploration import consider, none_yet
 from runtime.learners.targets import bootstrap, has_diverged
 from runtime.native import Ints, Struct, compiled, entry, inlined, reserve
-from runtime.native.audit import Audit
+from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING, Interner, begin, intern, push
-from runtime.values.contract import is_full
+from runtime.native.tables import Tables
+from runtime.values.contract import PROOF, is_full, note_surprise, usual_surprise
 from runtime.values.slices import slice_count, slice_of
-from runtime.values.table import Table, count_visit, locate, value_at
+from runtime.values.table import Table, assign, count_visit, locate
 
-_RECENT = 1000
-"""About how many outcomes the mean surprise looks back over."""
+_TOLERANCE = 0.03
+"""A value is passed on once it has moved by this share of the usual surprise, so sweeps die down as counts grow."""
 _FULL = "the model outgrew {:,} rows, so sweeping has stopped, and its values go on by Q-learning"
+
+
+class SolvedModel(CountedModel):
+    """Frozen play reads the table's values, so those are saved solved. Training's own are saved with the tallies."""
+
+    def export(self) -> Tables:
+        return super().export() | ({} if self.is_full else {"values": solved(self)})
 
 
 class Pending(Struct):
@@ -48,7 +58,6 @@ class Planner(Struct):
     pending: Pending
     most_backups: int
     curiosity: float
-    free_discount: float  # the highest for a choice that costs nothing
     state: int  # of this decision
     seen: Interner  # a menu, and an entry of each row that it was read from
     states: Ints  # [seen]
@@ -60,16 +69,18 @@ class Planner(Struct):
     record_stepwise: Callable[[update.State, Decision], int]
 
 
-def planning(stepwise: update.State, most_backups: int, curiosity: float, gamma_is_given: bool) -> Policy:
+def planning(stepwise: update.State, most_backups: int, curiosity: float) -> Policy:
     assert isinstance(stepwise.q, Table)
-    model, pending = CountedModel(stepwise.q), Pending(stepwise=stepwise.pending, taken=MISSING)
+    departs = curiosity and stepwise.epsilon.start  # With no `epsilon`, a default is never left.
+    model = SolvedModel(stepwise.q, initial_q=stepwise.initial_q, hoped=curiosity / 3, proof=not departs)
+    stepwise.q.remembered = LARGEST
+    pending = Pending(stepwise=stepwise.pending, taken=MISSING)
     planner = Planner(
         q=stepwise.q,
         model=model,
         pending=pending,
         most_backups=most_backups,
         curiosity=curiosity,
-        free_discount=1 - 1e-9 if gamma_is_given else 0.999,  # Under a given gamma it only breaks ties.
         seen=Interner(),
         stepwise=stepwise,
         learn_stepwise=update.learn,
@@ -92,48 +103,63 @@ def planning(stepwise: update.State, most_backups: int, curiosity: float, gamma_
 @entry
 def learn(planner: Planner, decision: Decision) -> int:
     model, pending, planner.state = planner.model, planner.pending, MISSING
+    if decision.first:
+        model.streak, model.cut_rate = 0.0, least_hazard(decision)
     if has_menus(decision) and not model.is_full:
         if planner.stepwise.weigh(planner.stepwise, decision) != Status.DONE:
             return Status.TOO_MANY_ALTERNATIVES
         planner.state = _state_of(planner, decision)
-        model.is_full = model.term_count + model.outcome_numbers.count > model.most_rows
+        if model.term_count + model.outcome_numbers.count > model.most_rows:
+            _give_up(model)
     if model.is_full:
+        decision.gamma = 1 - decision.hazard if decision.hazard else decision.gamma
         return planner.learn_stepwise(planner.stepwise, decision)
     if pending.taken != MISSING and not decision.first:
         if has_diverged(_count_outcome(planner, decision)):
             return Status.DIVERGED
+        optimism.note_reward(model, decision)
         backups.sweep(model, planner.most_backups)
     pending.taken = MISSING
     return Status.FULL if is_full(planner.q) else Status.DONE
+
+
+@compiled
+def _give_up(model: CountedModel) -> None:
+    """Q-learning goes on from the means, with no hope in them."""
+    model.is_full = True
+    for each in range(model.table.entry_count):
+        tally = model.tallies[each]
+        assign(model.table, each, backups.mean_of(model, tally, tally.total, model.hazard) if tally.count else 0.0)
 
 
 @inlined
 def _count_outcome(planner: Planner, decision: Decision) -> float:
     """Adds the target to the mean of each slice that was taken. Returns the surprise: the whole value's TD error."""
     model, discount, surprise = planner.model, decision.discount, 0.0
-    taken = model.leaves[planner.pending.taken]
-    if decision.elapsed and decision.reward >= 0:  # Or else going round in circles is as good as going to the goal.
-        discount = min(discount, planner.free_discount)
+    taken, values, is_new = model.leaves[planner.pending.taken], planner.q.values, False
+    model.tolerance = max(_TOLERANCE * usual_surprise(planner.q), 1e-5 * model.hope)
     state = bootstrap(decision.reached, planner.state, model.terms[taken.terms].state, MISSING)
     floor = bootstrap(decision.reached, decision.floors[0], TOP_LEVEL, 0)
     best = backups.best_leaf(model, state) if state != MISSING else taken
     for at in range(taken.terms, taken.terms_end):
-        term, next_value = model.terms[at], 0.0
+        term, tally, next_value = model.terms[at], model.tallies[model.terms[at].entry], 0.0
         reward = earned_within(decision, 0, TOP_LEVEL, term.level, term.ceiling)
         if term.level == 0:  # Values are kept less the initial one.
             reward += planner.stepwise.initial_q * (discount * (state != MISSING) - 1)
         if state != MISSING and floor >= term.level:
             outcome = outcome_of(model, term.entry, state, term.level, term.ceiling, min(floor, term.ceiling))
-            next_value = backups.share_of(model, best, outcome)
-            model.tallies[term.entry].total += outcome.weight * (next_value - outcome.value)
+            next_value = backups.share_of(model, values, best, outcome)
+            tally.total += outcome.weight * (next_value - outcome.value)
             outcome.weight, outcome.value = outcome.weight + discount, next_value
         td_target = reward + discount * next_value
-        surprise += td_target - value_at(planner.q, term.entry)
-        model.tallies[term.entry].count += 1
+        surprise, is_new = surprise + td_target - tally.total / max(tally.count, 1), is_new or not tally.count
+        tally.count += 1
+        tally.steps += decision.elapsed
+        tally.rewards += reward
         count_visit(planner.q, term.entry)
         backups.add_to_total(model, term.entry, td_target)
-    model.surprise_count = min(model.surprise_count + 1, _RECENT)
-    model.surprises += (surprise**2 - model.surprises) / model.surprise_count
+    if not is_new:
+        note_surprise(planner.q, surprise)
     return surprise
 
 
@@ -172,6 +198,9 @@ def _describe(planner: Planner, decision: Decision) -> int:
             term, piece = model.terms[leaf.terms + slot], slice_of(queries.slices, item.alternative, slot)
             term.entry = locate(planner.q, queries, queries.rows[queries.count - 1 - slot], at, decision)
             term.level, term.ceiling = piece.level, piece.ceiling
+            if model.tallies[term.entry].terms == NOTHING:
+                model.tallies[term.entry].announced = hope = backups.hope_at(model, term.level)
+                assign(planner.q, term.entry, hope)
     return intern_state(model, first, first + count)
 
 
@@ -181,15 +210,20 @@ def act(planner: Planner, decision: Decision) -> int:
     model = planner.model
     if model.is_full:
         return planner.act_stepwise(planner.stepwise, decision)
-    state, doubt, best = model.states[planner.state], planner.curiosity * math.sqrt(model.surprises), none_yet(0)
+    state, doubt, best = model.states[planner.state], planner.curiosity * usual_surprise(planner.q), none_yet(0)
+    default_tries = 0.0
+    for at in range(state.leaves, state.leaves_end):
+        leaf = model.leaves[at]
+        default_tries = max(default_tries, backups.tries_of(model, leaf) * (leaf.departures == leaf.fewest))
+    proof = model.proof if default_tries >= PROOF else LARGEST
     for at in range(state.leaves, state.leaves_end):
         leaf, tries, bonus = model.leaves[at], math.inf, 0.0
         for term in range(leaf.terms, leaf.terms_end):
             tries = min(tries, model.tallies[model.terms[term].entry].count)
         if planner.curiosity:
             bonus = doubt / math.sqrt(tries) if tries else math.inf
-        if backups.is_candidate(model, leaf):
-            value = backups.value_of(model, leaf) + bonus
+        if backups.is_candidate(model, leaf, proof):
+            value = backups.value_of(model, planner.q.values, leaf) + bonus
             best = consider(best, at - state.leaves, value, leaf.departures, decision.random)
     planner.stepwise.graph.variables[0].pick = best.pick
     acting.hand_over(planner.stepwise.graph, decision)
