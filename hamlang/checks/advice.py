@@ -23,6 +23,7 @@ def advice(context: Context) -> Iterator[HamError]:
         if machine.name not in used and machine.place.source is context.program.domain.place.source:
             yield HamError(f"machine '{machine.name}' is never used", machine.place)
         yield from _wasted_values(context, machine)
+        yield from _constant_lines(context, machine)
 
 
 def _reached_from_top(context: Context) -> set[str]:
@@ -31,6 +32,13 @@ def _reached_from_top(context: Context) -> set[str]:
         reached |= frontier
         frontier = {callee for name in frontier for callee in context.callees[name]} - reached
     return reached
+
+
+def _constant_lines(context: Context, machine: syntax.Machine) -> Iterator[HamError]:
+    """A bare line says the same on purpose."""
+    for line in machine.given, machine.given_after:
+        if line and line.terms and all(context.fold(term) for term in line.terms):
+            yield HamError("the learner sees nothing through this line: all its terms are constant", line.place)
 
 
 def _wasted_values(context: Context, machine: syntax.Machine) -> Iterator[HamError]:

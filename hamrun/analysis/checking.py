@@ -6,15 +6,28 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import hamlang
-from hamlang.errors import HamError
-from runtime.setup import set_up
+from hamlang.checks.sight import blindness
+from hamlang.errors import HamError, in_order
+from runtime.domains.contract import Environment, StateSpace
+from runtime.setup import Setup, set_up
 
 
 def check(
     program: str | Path, *, learner: str | None = None, overrides: Mapping[str, object] | None = None
 ) -> tuple[HamError, ...]:
     """The program's warnings. If it has faults, raises one `HamError` that lists them all."""
-    return set_up(hamlang.load(Path(program)), learner, overrides).checked.warnings
+    return warnings_of(set_up(hamlang.load(Path(program)), learner, overrides))
+
+
+def warnings_of(setup: Setup) -> tuple[HamError, ...]:
+    """The language's own, and those that need the domain and the learner too."""
+    environment = setup.environment
+    is_blind = has_no_state(environment) and environment.max_steps > 1 and setup.learner.needs.state
+    return in_order([*setup.checked.warnings, *(blindness(setup.checked) if is_blind else ())])
+
+
+def has_no_state(environment: Environment) -> bool:
+    return environment.state_space == StateSpace()
 
 
 def as_warning(warning: HamError) -> str:

@@ -1,0 +1,73 @@
+"""What a probe saw, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hamlang.machine.instructions import Choose, Report
+from hamlang.spelling import spell
+from hamlang.values import Value
+
+
+class Site(NamedTuple):
+    """A choice, with the `given` lines that hold there. None is the domain's whole state."""
+
+    choice: Choose
+    during: Report | None
+    after: tuple[Report | None, ...]
+
+    def names(self, term: str) -> bool:
+        return any(spell(source) == term for line in (self.during, *self.after) if line for source in line.sources)
+
+    @property
+    def sees_state(self) -> bool:
+        return None in (self.during, *self.after)
+
+
+@dataclass
+class Sample:
+    """One thread's pick at one choice."""
+
+    site: Site
+    episode: int  # an index into the probe's
+    step: int  # how many that episode had taken
+    key: Hashable  # equal where the learner sees the same
+    pick: int
+    alternatives: int
+    readings: Mapping[str, Value]  # by the call of a sensor, as a program would spell it
+    earlier: Mapping[Choose, Value]  # the thread's last pick at each choice, in this episode
+    # For a learner that keeps apart what is earned until a machine with a `given` line returns:
+    own_key: Hashable = None  # the key of that part
+    returned: int | None = None  # the step at which it returned, if it did
+
+
+@dataclass
+class Episode:
+    rewards: list[float] = field(default_factory=list)
+    ended: bool = False  # by itself, and not at a limit
+
+
+@dataclass
+class Probe:
+    samples: list[Sample] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)
+
+    def by_site(self) -> dict[Site, list[Sample]]:
+        groups: dict[Site, list[Sample]] = {}
+        for sample in self.samples:
+            groups.setdefault(sample.site, []).append(sample)
+        return groups
+
+
+def varying(samples: list[Sample]) -> list[str]:
+    """The sensors that gave more than one reading where the learner saw the same."""
+    first: dict[Hashable, Value] = {}
+    varied = {
+        term
+        for sample in samples
+        for term, reading in sample.readings.items()
+        if first.setdefault((sample.key, term), reading) != reading
+    }
+    return sorted(varied)

@@ -1,0 +1,108 @@
+"""Most states were seen once, or too seldom to try their alternatives. The saved visit counts tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hamlang.machine.abstraction import abstraction, report_of
+from hamlang.machine.instructions import Choose
+from hamlang.machine.lowering import lower
+from hamlang.machine.stacks import Stack
+from hamrun.diagnosis.case import Case
+from hamrun.diagnosis.finding import Finding
+from runtime.saving.places import Places
+
+_STATES, _PICKS, _FEWEST_STATES = 0.5, 0.2, 50
+"""The shares of the states, and of the picks made in them, that are too many. Any task has a tail of rare states."""
+
+
+class _Counts(NamedTuple):
+    """Of each state in which one slice of one place's values was visited."""
+
+    place: int
+    visits: NDArray[np.int64]
+    alternatives: NDArray[np.int64]
+
+    @property
+    def thin(self) -> NDArray[np.bool_]:
+        return self.visits < np.maximum(self.alternatives, 2)
+
+
+def sparse(case: Case) -> Finding | None:
+    assert case.record.snapshot
+    saved = case.record.snapshot.migrated(case.setup.checked).learned
+    if not all(len(saved.arrays.get(table, ())) for table in ("heads", "rows", "visits")):  # A plug-in's may differ.
+        return None
+    groups = list(_counts(saved.index, saved.arrays))
+    # A choice that is seldom made is not what holds a program back.
+    least = _PICKS * max((each.visits.sum() for each in groups), default=0) / len(saved.index["places"])
+    thin = [
+        each
+        for each in groups
+        if len(each.visits) >= _FEWEST_STATES
+        and each.thin.mean() > _STATES
+        and each.visits[each.thin].sum() > max(_PICKS * each.visits.sum(), least)
+    ]
+    if not thin:
+        return None
+    worst = max(thin, key=lambda each: each.visits[each.thin].sum())
+    states = [state for state in saved.index["machine_states"] if state["place"] == worst.place]
+    places = Places(lower(case.setup.checked))
+    for place in saved.index["places"]:
+        places.add(place["calls"])
+    return _finding(worst, places.read(states[0]), _widest_variable(saved.index["places"][worst.place], states))
+
+
+def _counts(index: Mapping[str, Any], tables: Mapping[str, NDArray[Any]]) -> Iterator[_Counts]:
+    heads, rows, members = tables["heads"], tables["rows"], tables["head_alternatives"]
+    place_of_state = np.array([state["place"] for state in index["machine_states"]])
+    places = place_of_state[tables["alternatives"]["machine_state"]][members["alternative"]]
+    # A team's head also names the threads that are acting, so a block belongs to the first choice in it.
+    chooses = np.array(["label" in place for place in index["places"]])[places]
+    owners, places = members["head"][chooses], places[chooses]
+    blocks, first = np.unique(heads["block"][owners], return_index=True)
+    kinds = np.full((heads["block"].max() + 1, 2), -1)
+    kinds[blocks] = np.column_stack([places[first], heads["slice"][owners[first]]])
+    kinds, groups = np.unique(kinds, axis=0, return_inverse=True)
+
+    visits = np.add.reduceat(tables["visits"], rows["first_entry"], dtype=np.int64)
+    widths, groups = np.bincount(heads["block"])[rows["block"]], groups.ravel()[rows["block"]]
+    for group, (place, _) in enumerate(kinds.tolist()):
+        if place >= 0 and (own := (groups == group) & (visits > 0)).any():
+            yield _Counts(place, visits[own], widths[own])
+
+
+def _widest_variable(place: Mapping[str, Any], states: list[Mapping[str, Any]]) -> tuple[int, str]:
+    """How many values it took, and its name."""
+    names = [f"'{name}' of {call['machine']}" for call in place["calls"] for name in call["variables"]]
+    columns = zip(*(map(repr, state["values"]) for state in states), strict=True)
+    return max(((len(set(column)), name) for column, name in zip(columns, names, strict=True)), default=(0, ""))
+
+
+def _finding(counts: _Counts, stack: Stack, variable: tuple[int, str]) -> Finding:
+    choice, states, once = stack[-1].instruction, len(counts.visits), float(np.mean(counts.visits == 1))
+    assert isinstance(choice, Choose)
+    where = f"of the {states:,} states at '{choice.label}'"
+    if once > _STATES:
+        evidence = f"most states were seen once: {once:.0%} {where}"
+    else:
+        alternatives = int(np.median(counts.alternatives))
+        evidence = (
+            f"most states were seen too seldom to try their {alternatives:,} alternatives: "
+            f"{counts.thin.mean():.0%} {where}, and {once:.0%} were seen once"
+        )
+    values, name = variable
+    lines = abstraction(stack).lines
+    if values**2 > states:  # It multiplies the states by more than all else does.
+        advice = f"the variable {name} is part of the state and took {values:,} values, so drop it or make it coarser"
+        return Finding.at(choice.place, "sparse", evidence, advice)
+    if None in lines:
+        advice = "the learner sees the whole state, so begin Top with a 'given' line that names only what matters"
+        return Finding.at(choice.place, "sparse", evidence, advice)
+    widest = max((report_of(stack[line[0]].code, line[1]) for line in lines if line), key=lambda report: report.keys)
+    advice = "name fewer terms in this line, make them coarser with //, or put them in tiles(...)"
+    return Finding.at(widest.place, "sparse", evidence, advice)
