@@ -17,7 +17,7 @@ def blind(case: Case) -> Finding | None:
         return None
     evident = [choice.place for choice in blind_choices(case.setup.checked)]
     for site, samples in case.exploring.by_site().items():
-        if any(line for line in (site.during, *site.after)):
+        if any(site.lines):
             continue
         # One pick for each episode may be a bandit's, which needs no state.
         repeats = len({sample.episode for sample in samples}) < len(samples)
@@ -30,7 +30,12 @@ def blind(case: Case) -> Finding | None:
             )
             advice = f"begin this machine with a line such as: given {as_terms(calls, samples)}"
             return Finding.at(site.choice.place, "blind", evidence, advice)
-    if evident and not case.exploring.samples and case.record.steps > case.record.episodes:
+    # Where no sensor could be tried, what `check` sees has to do.
+    if (
+        evident
+        and not any(each.readings for each in case.exploring.samples)
+        and case.record.steps > case.record.episodes
+    ):
         evidence = f"the learner saw no state in all {case.record.steps:,} steps: every sensor takes an argument"
         return Finding.at(evident[0], "blind", evidence, ADVICE)
     return None

@@ -29,6 +29,12 @@ class Case:
         self._exploring_steps = int(_EXPLORING_SHARE * steps)
         self._frozen_steps = steps - self._exploring_steps
 
+    @property
+    def joint(self) -> bool:
+        """Whether a team has one Q, which sees all that its threads do."""
+        apart = self.setup.learner.needs.levels or self.setup.settings.options.get("learner.team") == "independent"
+        return self.setup.environment.effectors > 1 and not apart
+
     @cached_property
     def late(self) -> Log:
         """The episodes of the second half of training."""
@@ -62,4 +68,4 @@ class Case:
             return Probe()
         from hamrun.diagnosis.probing import play  # loads numba
 
-        return play(self.setup, self.record.snapshot, self.record.seed, steps, longest, explores)
+        return play(self.setup, self.record, self.joint, steps, longest, explores)

@@ -59,7 +59,7 @@ def _tests(site: Site, everything: list[Sample], totals: list[Reals]) -> Iterato
         keys = _numbered([each.own_key if own else each.key for each in samples])
         picks, counts = np.array([(each.pick, each.alternatives) for each in samples]).T
         returns = {horizon: _returns(samples, totals, horizon, own) for horizon in HORIZONS}
-        for (clue, classes), horizon in product(_clues(samples, keys), HORIZONS):
+        for (clue, classes), horizon in product(_clues(samples, keys, site.tiled), HORIZONS):
             gains = _gains(keys, classes, picks, counts, returns[horizon])
             if (spread := gains.std(ddof=1)) > 0:
                 strength = gains.mean() / spread * np.sqrt(len(gains))
@@ -75,8 +75,11 @@ def _returns(samples: list[Sample], totals: list[Reals], horizon: int, own: bool
     return returns
 
 
-def _clues(samples: list[Sample], keys: Integers) -> Iterator[tuple[str | Choose, Integers]]:
-    """Each that varies under some key, as the class of each sample."""
+def _clues(samples: list[Sample], keys: Integers, tiled: bool) -> Iterator[tuple[str | Choose, Integers]]:
+    """Each that varies under some key, as the class of each sample.
+
+    Tiles resolve more than the keys do, so with those a clue counts only if the key leaves most of it open.
+    """
     terms = dict.fromkeys(term for each in samples for term in each.readings)
     choices = dict.fromkeys(choice for each in samples for choice in each.earlier)
     columns: list[tuple[str | Choose, list[Value]]] = [
@@ -85,8 +88,15 @@ def _clues(samples: list[Sample], keys: Integers) -> Iterator[tuple[str | Choose
     ]
     for clue, column in columns:
         classes = _classes(column)
-        if _pairs(keys, classes).max() > keys.max():
+        if _misses(keys, classes) > (_misses(0 * keys, classes) / 2 if tiled else 0):
             yield clue, classes
+
+
+def _misses(keys: Integers, classes: Integers) -> int:
+    """How many samples are not in their key's commonest class."""
+    pairs, most = _pairs(keys, classes), np.zeros(keys.max() + 1, np.int64)
+    np.maximum.at(most, keys, np.bincount(pairs)[pairs])
+    return len(keys) - int(most.sum())
 
 
 def _classes(column: list[Value]) -> Integers:

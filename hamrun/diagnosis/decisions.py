@@ -118,7 +118,9 @@ class Decisions:
         def report(line: Line) -> Report | None:
             return report_of(stack[line[0]].code, line[1]) if line else None
 
-        site = Site(cast("Choose", stack[-1].instruction), report(during), tuple(map(report, after)))
+        lines = [*map(report, (during, *after))]
+        tiled = any(line.tilings if line else self._host.engine.state_reals for line in lines)
+        site = Site(cast("Choose", stack[-1].instruction), lines[0], tuple(lines[1:]), tiled)
         known = site, numbers, values, leaves, tuple(items["floor"].tolist()), int(items["view_number"][0])
         if during and during[0] and is_last:
             return Fork(*known, state_key(own_frames(stack)), level(stack[: during[0] + 1]))

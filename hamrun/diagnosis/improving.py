@@ -7,7 +7,9 @@ import numpy as np
 from hamrun.diagnosis.case import Case
 from hamrun.diagnosis.finding import Finding
 
-_PARTS, _FEWEST_EPISODES, _FALSE_ALARMS = 5, 5, 0.005
+_PARTS, _FEWEST_EPISODES = 5, 5
+_TRENDS = {5: 0.001, 3: 0.05}
+"""Over the last so many parts, the return must rise with at most this chance of a false alarm."""
 _LEAST_SHARE = 0.05
 """Of the whole rise. Many episodes make even a slight one certain."""
 
@@ -24,11 +26,12 @@ def improving(case: Case) -> Finding | None:
     *means, latest = [part.mean() for part in parts if len(part)]
     if latest - max(means) <= _LEAST_SHARE * (latest - min(means)):
         return None
-    from scipy.stats import ttest_ind_from_stats
+    from scipy.stats import linregress
 
-    statistics = [figure for part in (last, before) for figure in (part.mean(), part.std(ddof=1), len(part))]
-    if not ttest_ind_from_stats(*statistics, equal_var=False, alternative="greater").pvalue < _FALSE_ALARMS:
-        return None
+    for count, bar in _TRENDS.items():
+        returns = np.concatenate(parts[-count:])
+        if not linregress(np.arange(len(returns)), returns, alternative="greater").pvalue < bar:
+            return None
     evidence = (
         f"it was still improving: the mean return rose from {before.mean():.4g} to {latest:.4g} "
         "between the last two fifths of training"

@@ -8,7 +8,7 @@ import numpy as np
 
 from hamrun.diagnosis.case import Case
 from hamrun.diagnosis.finding import Finding
-from hamrun.diagnosis.samples import Episode, Sample, varying
+from hamrun.diagnosis.samples import Episode, Sample, is_named, varying
 from hamrun.diagnosis.terms import as_terms
 from hamrun.formatting.wording import counted
 from runtime.episodes import TRUNCATED
@@ -41,7 +41,7 @@ def loops(case: Case) -> Finding | None:
         f"still repeating the same picks after {patience:,} steps, by when {in_time.mean():.0%} of training's had ended"
     )
     samples = [sample for sample in probe.samples if sample.site == site]
-    if site.during and (calls := [call for call in varying(samples) if not site.names(call)][:_MOST_TERMS]):
+    if site.during and (calls := [call for call in varying(samples) if not is_named(call, site.lines)][:_MOST_TERMS]):
         line = f"the 'given' line on line {site.during.place.line}"
         advice = f"{line} hides what varied there, so try adding {as_terms(calls, samples)}"
     else:

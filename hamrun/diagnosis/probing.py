@@ -12,9 +12,9 @@ from hamlang.values import Value
 from hamrun.diagnosis.decisions import Decisions, Fork, Runner
 from hamrun.diagnosis.samples import Episode, Probe, Sample
 from hamrun.diagnosis.sensing import Sensing
+from hamrun.storage.record import Record
 from runtime.decisions.decision import Decision, Status
 from runtime.episodes import TRUNCATED
-from runtime.saving.snapshot import Snapshot
 from runtime.session import Session
 from runtime.setup import Setup
 
@@ -22,13 +22,15 @@ _EXPLORATION = 0.5
 _FROZEN_READINGS = 0.1  # Sensors may be slow, and a few readings show which of them vary.
 
 
-def play(setup: Setup, saved: Snapshot | None, seed: int, steps: int, longest: int, explores: bool) -> Probe:
+def play(setup: Setup, record: Record, joint: bool, steps: int, longest: int, explores: bool) -> Probe:
     """So many steps, in episodes of at most the `longest`. If it `explores`, only its random picks are sampled."""
     with (
         setup.folder,
-        Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=True) as session,
+        Session(
+            setup.checked, setup.environment, setup.learner, record.seed, saved=record.snapshot, frozen=True
+        ) as session,
     ):
-        prober = _Prober(setup, session, random.Random(seed), explores)
+        prober = _Prober(setup, session, Decisions(session.host, joint), record.seed, explores)
         with suppress(HamError):  # A fault that these picks come to is no reason to lose what the earlier ones showed.
             while max(session.steps, session.episodes) < steps:  # An episode may take no step.
                 prober.episode(min(longest, steps - session.steps))
@@ -36,13 +38,11 @@ def play(setup: Setup, saved: Snapshot | None, seed: int, steps: int, longest: i
 
 
 class _Prober:
-    def __init__(self, setup: Setup, session: Session, chance: random.Random, explores: bool) -> None:
-        self.session, self.chance, self.explores, self.probe = session, chance, explores, Probe()
-        by_calls, team = setup.learner.needs.levels, setup.environment.effectors > 1
-        joint = team and not by_calls and setup.settings.options.get("learner.team") != "independent"
-        self.decisions = Decisions(session.host, joint)
+    def __init__(self, setup: Setup, session: Session, decisions: Decisions, seed: int, explores: bool) -> None:
+        self.session, self.decisions, self.explores = session, decisions, explores
+        self.chance, self.probe = random.Random(seed), Probe()
         self.sensing = Sensing(setup.environment.vocabulary, session.driver)
-        self._splits = by_calls and not team
+        self._splits = setup.learner.needs.levels and setup.environment.effectors == 1
         self._earlier: dict[int, dict[Choose, Value]] = {}  # by effector
         self._inside: list[tuple[int, Sample]] = []  # those whose machine has yet to return, with its level
         session.host.output_line = lambda line: None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,13 +17,11 @@ class Site(NamedTuple):
     choice: Choose
     during: Report | None
     after: tuple[Report | None, ...]
-
-    def names(self, term: str) -> bool:
-        return any(spell(source) == term for line in (self.during, *self.after) if line for source in line.sources)
+    tiled: bool
 
     @property
-    def sees_state(self) -> bool:
-        return None in (self.during, *self.after)
+    def lines(self) -> tuple[Report | None, ...]:
+        return self.during, *self.after
 
 
 @dataclass
@@ -59,6 +57,10 @@ class Probe:
         for sample in self.samples:
             groups.setdefault(sample.site, []).append(sample)
         return groups
+
+
+def is_named(call: str, lines: Iterable[Report | None]) -> bool:
+    return any(spell(source) == call for line in lines if line for source in line.sources)
 
 
 def varying(samples: list[Sample]) -> list[str]:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hamlang import syntax
+from hamlang.errors import Place
 from hamlang.machine.abstraction import abstraction, report_of
-from hamlang.machine.instructions import Choose
 from hamlang.machine.lowering import lower
 from hamlang.machine.stacks import Stack
+from hamlang.spelling import spell
 from hamrun.diagnosis.case import Case
 from hamrun.diagnosis.finding import Finding
 from runtime.saving.places import Places
@@ -54,7 +56,9 @@ def sparse(case: Case) -> Finding | None:
     places = Places(lower(case.setup.checked))
     for place in saved.index["places"]:
         places.add(place["calls"])
-    return _finding(worst, places.read(states[0]), _widest_variable(saved.index["places"][worst.place], states))
+    stack, variable = places.read(states[0]), _widest_variable(saved.index["places"][worst.place], states)
+    where, advice = _cure(case, stack, len(worst.visits), *variable)
+    return Finding.at(where, "sparse", _evidence(worst, saved.index["places"][worst.place]["label"]), advice)
 
 
 def _counts(index: Mapping[str, Any], tables: Mapping[str, NDArray[Any]]) -> Iterator[_Counts]:
@@ -67,13 +71,25 @@ def _counts(index: Mapping[str, Any], tables: Mapping[str, NDArray[Any]]) -> Ite
     blocks, first = np.unique(heads["block"][owners], return_index=True)
     kinds = np.full((heads["block"].max() + 1, 2), -1)
     kinds[blocks] = np.column_stack([places[first], heads["slice"][owners[first]]])
+    visits, widths = _row_counts(tables, kinds[:, 1])
     kinds, groups = np.unique(kinds, axis=0, return_inverse=True)
-
-    visits = np.add.reduceat(tables["visits"], rows["first_entry"], dtype=np.int64)
-    widths, groups = np.bincount(heads["block"])[rows["block"]], groups.ravel()[rows["block"]]
+    groups = groups.ravel()[rows["block"]]
     for group, (place, _) in enumerate(kinds.tolist()):
         if place >= 0 and (own := (groups == group) & (visits > 0)).any():
             yield _Counts(place, visits[own], widths[own])
+
+
+def _row_counts(
+    tables: Mapping[str, NDArray[Any]], slices: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each row's visits and alternatives. A block may hold several slices, so only the one in `slices` counts."""
+    heads, rows = tables["heads"], tables["rows"]
+    heads, blocks = heads[np.lexsort((heads["column"], heads["block"]))], rows["block"]
+    counted, widths = heads["slice"] == slices[heads["block"]], np.bincount(heads["block"])
+    to_head = np.repeat((np.cumsum(widths) - widths)[blocks] - rows["first_entry"], widths[blocks])
+    entries = tables["visits"] * counted[np.arange(len(to_head)) + to_head]
+    visits = np.add.reduceat(entries, rows["first_entry"], dtype=np.int64)
+    return visits, np.bincount(heads["block"][counted], minlength=len(widths))[blocks]
 
 
 def _widest_variable(place: Mapping[str, Any], states: list[Mapping[str, Any]]) -> tuple[int, str]:
@@ -83,26 +99,36 @@ def _widest_variable(place: Mapping[str, Any], states: list[Mapping[str, Any]]) 
     return max(((len(set(column)), name) for column, name in zip(columns, names, strict=True)), default=(0, ""))
 
 
-def _finding(counts: _Counts, stack: Stack, variable: tuple[int, str]) -> Finding:
-    choice, states, once = stack[-1].instruction, len(counts.visits), float(np.mean(counts.visits == 1))
-    assert isinstance(choice, Choose)
-    where = f"of the {states:,} states at '{choice.label}'"
+def _evidence(counts: _Counts, label: str) -> str:
+    where, once = f"of the {len(counts.visits):,} states at '{label}'", float(np.mean(counts.visits == 1))
     if once > _STATES:
-        evidence = f"most states were seen once: {once:.0%} {where}"
-    else:
-        alternatives = int(np.median(counts.alternatives))
-        evidence = (
-            f"most states were seen too seldom to try their {alternatives:,} alternatives: "
-            f"{counts.thin.mean():.0%} {where}, and {once:.0%} were seen once"
-        )
-    values, name = variable
-    lines = abstraction(stack).lines
+        return f"most states were seen once: {once:.0%} {where}"
+    alternatives = int(np.median(counts.alternatives))
+    return (
+        f"most states were seen too seldom to try their {alternatives:,} alternatives: "
+        f"{counts.thin.mean():.0%} {where}, and {once:.0%} were seen once"
+    )
+
+
+def _cure(case: Case, stack: Stack, states: int, values: int, variable: str) -> tuple[Place, str]:
+    place, lines = stack[-1].instruction.place, abstraction(stack).lines
     if values**2 > states:  # It multiplies the states by more than all else does.
-        advice = f"the variable {name} is part of the state and took {values:,} values, so drop it or make it coarser"
-        return Finding.at(choice.place, "sparse", evidence, advice)
+        return place, f"the variable {variable} is part of the state and took {values:,} values, so make it coarser"
     if None in lines:
-        advice = "the learner sees the whole state, so begin Top with a 'given' line that names only what matters"
-        return Finding.at(choice.place, "sparse", evidence, advice)
+        hint = f", as in: given {', '.join(calls)}" if (calls := _read_by_default(case, stack)) else ""
+        return place, f"train much longer, or begin Top with a 'given' line that names only what matters{hint}"
+    if case.joint:
+        return place, "the team's states are learned all together, so try --learner decomposed, which takes them apart"
     widest = max((report_of(stack[line[0]].code, line[1]) for line in lines if line), key=lambda report: report.keys)
-    advice = "name fewer terms in this line, make them coarser with //, or put them in tiles(...)"
-    return Finding.at(widest.place, "sparse", evidence, advice)
+    return widest.place, "name fewer terms in this line, make them coarser with //, or put them in tiles(...)"
+
+
+def _read_by_default(case: Case, stack: Stack) -> list[str]:
+    """What the author's own guess goes by is a fair guess at what matters."""
+    choice = stack[-1].code.points[stack[-1].pc]
+    assert isinstance(choice, syntax.Choose)
+    sensors = case.setup.checked.vocabulary.sensors
+    names = {each.name for each in sensors if not each.parameters and each.returns in (int, bool)}
+    nodes = syntax.walk(choice.default) if choice.default else ()
+    calls = (node for node in nodes if isinstance(node, syntax.Call) and node.name in names and not node.arguments)
+    return list(dict.fromkeys(map(spell, calls)))

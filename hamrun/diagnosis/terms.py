@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from hamlang.values import has_real
 from hamrun.diagnosis.samples import Sample
-from runtime.tracing.readings import brief
 
 
 def as_terms(calls: Iterable[str], samples: Sequence[Sample]) -> str:
@@ -17,7 +16,7 @@ def as_terms(calls: Iterable[str], samples: Sequence[Sample]) -> str:
         if not any(map(has_real, readings)):
             terms.append(call)
         elif numbers := [reading for reading in readings if isinstance(reading, int | float)]:
-            terms.append(f"tiles({call}, low={brief(min(numbers))}, high={brief(max(numbers))})")
+            terms.append(f"tiles({call}, low={min(numbers):.3g}, high={max(numbers):.3g})")
         else:
             terms.append(f"tiles({call}[...], low=..., high=...)")
     return ", ".join(terms)

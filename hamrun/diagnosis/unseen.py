@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from hamlang.machine.instructions import Choose, Report
-from hamlang.spelling import spell
 from hamrun.diagnosis.case import Case
 from hamrun.diagnosis.crossovers import Crossover
 from hamrun.diagnosis.finding import Finding
+from hamrun.diagnosis.samples import is_named
 from hamrun.diagnosis.terms import as_terms
 from hamrun.formatting.wording import counted
 
@@ -52,10 +52,10 @@ def forgotten(case: Case) -> Finding | None:
 def _is_unseen(case: Case, found: Crossover) -> bool:
     """Tiles tell apart finer reals than a probe's keys do, so a real that they may hold is given the doubt."""
     site = found.site
-    lines = [site.during] if found.own else [site.during, *site.after]
+    lines = (site.during,) if found.own else site.lines
     if None in lines and case.setup.environment.state_space.tilings:
         return False
-    return not any(spell(source) == found.clue for line in lines if line for source in line.sources)
+    return not is_named(str(found.clue), lines)
 
 
 def _line(case: Case, found: Crossover) -> Report | None:
