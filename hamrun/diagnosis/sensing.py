@@ -12,7 +12,7 @@ from hamlang.vocabulary import Parameter, Sensor, Vocabulary
 from runtime.domains.driver import Driver
 from runtime.tracing.readings import spell_call
 
-_MOST_CALLS, _MOST_ARGUMENTS = 32, 8
+_MOST_CALLS, _MOST_ARGUMENTS = 32, 16
 
 
 class Sensing:

@@ -14,11 +14,13 @@ _AS_STRONG = 0.9
 
 
 def unseen_sensor(case: Case) -> Finding | None:
-    found = next((each for each in case.crossovers if isinstance(each.clue, str) and _is_unseen(case, each)), None)
-    if not found:
+    unseen = [each for each in case.crossovers if isinstance(each.clue, str) and _is_unseen(case, each)]
+    if not unseen:
         return None
-    assert isinstance(found.clue, str)
-    term, label, line = as_terms([found.clue], found.samples), found.site.choice.label, _line(case, found)
+    # Another sensor may only echo this one, but other calls of it, as of each queue, are likely to be needed too.
+    found, sensor = unseen[0], str(unseen[0].clue).partition("(")[0]
+    calls = {str(each.clue) for each in unseen if each.site == found.site and str(each.clue).startswith(f"{sensor}(")}
+    term, label, line = as_terms(sorted(calls), found.samples), found.site.choice.label, _line(case, found)
     if not line:
         evidence = f"the learner does not see {found.clue}, which decides what is best at '{label}': {_worth(found)}"
         advice = f"the state has only the sensors that take no argument, so write a 'given' line with {term} in it"

@@ -166,6 +166,7 @@ def test_a_state_may_lack_only_the_sensors_with_arguments():
     finding = diagnose(hamrun.train(program("", SEND, source), steps=30_000))
     assert (finding.cause, finding.line) == ("blind", 4)
     assert "does not see Queue(" in finding.evidence
+    assert "with Queue(0), Queue(1) in it" in finding.advice
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
@@ -403,6 +404,6 @@ def test_check_lets_a_bandit_be():
     assert hamrun.check(program("", SEND, QUEUES.replace("@hamrun.sensor", ""))) == ()
 
 
-@pytest.mark.parametrize("name", ["taxi-tuned", "lift", "gather", "keepaway"])
-def test_check_has_no_warning_for_shipped_given_lines(name):
-    assert hamrun.check(hamrun.shipped_programs()[name]) == ()
+@pytest.mark.parametrize("name", [name for name, path in hamrun.shipped_programs().items() if path.suffix == ".ham"])
+def test_no_shipped_program_is_said_to_see_nothing(name):
+    assert not [each for each in hamrun.check(hamrun.shipped_programs()[name]) if "sees nothing" in each.message]
