@@ -217,3 +217,30 @@ def test_sweeping_is_refused_where_it_cannot_serve():
             session_of(text, Decomposed(method="sweeping"), domain)
     with pytest.raises(OptionError, match="no use for alpha"):
         Decomposed(method="sweeping", alpha=0.5)
+
+
+CHAIN = """
+machine Top():
+    Walk()
+    End(0)
+machine Walk():
+    {given}
+    for _ in range(15):
+        if Choose(True, False{default}):
+            End({unit})
+        Pay({toll})
+    End({unit} * 10)
+"""
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+@pytest.mark.parametrize(
+    ("given", "default", "toll"),
+    [("", "", 0), ("given\n    given after", "", 0), ("", ", default=True", 0), ("", "", -0.2)],
+    ids=["plain", "shared", "bad default", "tolls"],
+)
+def test_it_looks_past_a_near_prize_for_a_far_one_in_any_unit(unit, given, default, toll):
+    text = CHAIN.format(given=given, default=default, unit=f"{unit:.6f}", toll=f"{toll * unit:.7f}")
+    assert frozen_return(text, Decomposed(), trained(text, Decomposed(), 20_000)) == pytest.approx(
+        (10 + 15 * toll) * unit
+    )
