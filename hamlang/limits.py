@@ -11,6 +11,10 @@ CHOICE_CHAIN = 200
 """Choices that one thread may make in a row with no action between."""
 ALTERNATIVES = 100_000
 """Ways in which one thread can go from a choice, through any further ones, to its next action."""
+RECIPE_STEPS = 12
+"""Steps in the recipe of a sensed real."""
+REMEMBERED_TURNS = 4
+"""A recipe keeps the steps of every turn of a loop that acts only if that has no more turns than this."""
 
 FILE_BYTES = 100_000
 FILES = 100

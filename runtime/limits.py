@@ -15,6 +15,8 @@ CHOICES_AHEAD = 1_000_000
 """Choices that one look ahead may pass through."""
 HEAP_CELLS = 20_000_000
 """Elements of all the lists that are made between two steps."""
+LISTED_REALS = 256
+"""Different reals that one choice learns about by value, before it goes over to their positions in its list."""
 THREADS = 10_000
 EXACT = 2**53
 """A port carries numbers as doubles, which hold the integers below this. Larger ones go through Python."""

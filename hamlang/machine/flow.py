@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code
-from hamlang.machine.terms import Unknown, Variable, fold, parts
+from hamlang.machine.terms import Term, Unknown, Variable, fold, parts
 
 
 def analyse(codes: Sequence[Code]) -> None:
@@ -29,7 +29,7 @@ def analyse(codes: Sequence[Code]) -> None:
                 instruction.may_idle = _finishes(code, instruction.body.pc, takes_no_time, watch=False)
 
 
-def _successors(code: Code, pc: int) -> list[int]:
+def successors(code: Code, pc: int) -> list[int]:
     match code.instructions[pc]:
         case ins.Branch(terms=(condition,), otherwise=otherwise):
             known = fold(condition, [Unknown()] * len(code.slots), None)
@@ -52,6 +52,8 @@ def _asides(code: Code, instruction: ins.Instruction) -> Iterator[int]:
     yield from _guards(instruction)
     if isinstance(instruction, ins.Act | ins.Call | ins.Fork | ins.Choose):
         yield from (line.pc for line in (code.given, code.given_after) if line)
+    if isinstance(instruction, ins.Choose) and instruction.default:
+        yield instruction.default.pc
 
 
 def _finishes(code: Code, start: int, passable: Callable[[ins.Instruction], bool], watch: bool = True) -> bool:
@@ -64,12 +66,17 @@ def _finishes(code: Code, start: int, passable: Callable[[ins.Instruction], bool
             return True
         if pc not in reached and passable(instruction):
             reached.add(pc)
-            pending += _successors(code, pc) + (_guards(instruction) if watch else [])
+            pending += successors(code, pc) + (_guards(instruction) if watch else [])
     return False
 
 
+def slots_in(term: Term) -> list[int]:
+    """Those that it reads, each once and in order."""
+    return [*dict.fromkeys(part.slot for part in parts(term) if isinstance(part, Variable))]
+
+
 def _reads(instruction: ins.Instruction) -> set[int]:
-    return {part.slot for term in instruction.terms for part in parts(term) if isinstance(part, Variable)}
+    return {slot for term in instruction.terms for slot in slots_in(term)}
 
 
 def _mark_counters(code: Code) -> None:
@@ -89,18 +96,16 @@ def _mark_counters(code: Code) -> None:
 
 def _mark_live_variables(code: Code) -> None:
     listing = code.instructions
-    successors = [_successors(code, pc) for pc in range(len(listing))]
+    following = [successors(code, pc) for pc in range(len(listing))]
     reads = [*map(_reads, listing)]
     changed = True
     while changed:
         changed = False
         for pc, instruction in reversed(list(enumerate(listing))):
-            kept = frozenset[int]().union(*(listing[after].live for after in successors[pc])) - {instruction.result}
+            kept = frozenset[int]().union(*(listing[after].live for after in following[pc])) - {instruction.result}
             kept = kept.union(*(listing[aside].live for aside in _asides(code, instruction)))
             live = kept | reads[pc]
             if isinstance(instruction, ins.Fork):
                 live |= listing[instruction.body.pc].live - {instruction.element}
-            if isinstance(instruction, ins.Choose) and instruction.default:
-                live |= listing[instruction.default.pc].live
             changed |= (live, kept) != (instruction.live, instruction.kept)
             instruction.live, instruction.kept = live, kept

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
 
 from hamlang.errors import Place
 from hamlang.machine.terms import Term
@@ -10,6 +12,9 @@ from hamlang.naming import Origin
 from hamlang.syntax import Expression, Machine, Node
 from hamlang.tiling import Tiling
 from hamlang.vocabulary import Action
+
+RESULT = -1
+"""In place of a slot: what a machine returns."""
 
 
 @dataclass(eq=False)
@@ -32,6 +37,14 @@ class Instruction:
     live: frozenset[int] = field(default=frozenset(), init=False)  # slots that are read here or later
     kept: frozenset[int] = field(default=frozenset(), init=False)  # those that are read later
 
+    # By the slot that it assigns, which for a call is the callee's: the term for that variable's new recipe.
+    recipes: dict[int, Term] = field(default_factory=dict, init=False)
+
+    @property
+    def in_m(self) -> frozenset[int]:
+        """The slots that can be part of m while a frame stands here."""
+        return self.kept
+
 
 @dataclass(eq=False)
 class Assign(Instruction):
@@ -51,6 +64,13 @@ class Jump(Instruction):
 @dataclass(eq=False)
 class Repeat(Jump):
     """The jump back that ends a turn of a loop."""
+
+    turns: int | None = None  # the most that it makes, if that is known
+
+
+@dataclass(eq=False)
+class Chosen(Jump):
+    """Follows a choice from a list, and does nothing but give the element its recipe."""
 
 
 @dataclass(eq=False)
@@ -72,6 +92,10 @@ class Return(Instruction):
 class Act(Instruction):
     action: Action
 
+    @property
+    def in_m(self) -> frozenset[int]:
+        return self.live
+
 
 @dataclass(eq=False)
 class Choose(Instruction):
@@ -81,6 +105,16 @@ class Choose(Instruction):
     targets: tuple[Label, ...]
     texts: tuple[str, ...]  # the alternatives as written
     default: Label | None  # an aside that reports the default: its position, or the element
+
+    # For a list:
+    may_list_reals: bool = False  # sensed ones, which an alternative may stand for by their position
+    is_written_out: bool = False  # each position is an expression of its own
+    position: int | None = None  # the slot that tells the element's recipe how its alternative knows it
+
+    @property
+    def in_m(self) -> frozenset[int]:
+        """A position means nothing without the variables that the list was made from."""
+        return self.live if self.may_list_reals else self.kept
 
 
 @dataclass(eq=False)
@@ -162,3 +196,15 @@ class Code:
     given_after: Label | None = None
     halt: Label = field(default_factory=Label)
     can_return: bool = True
+    recipes: dict[int, int] = field(default_factory=dict)  # the slot of a variable's recipe, by the variable's
+    tiled: frozenset[int] = frozenset()  # variables that its `given` line shows, and that so need no recipe in m
+
+    @property
+    def own_slots(self) -> int:
+        """How many slots come before those that serve recipes."""
+        return min(self.recipes.values(), default=len(self.slots))
+
+    @cached_property
+    def body(self) -> list[Instruction]:
+        """Its instructions without the asides, once it has been lowered."""
+        return list(takewhile(lambda each: not isinstance(each, Enter), self.instructions))

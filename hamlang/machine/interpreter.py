@@ -1,7 +1,8 @@
 """The interpreter of one thread, which defines the language.
 
 Given `senses` it runs on values. Without, it runs on symbols: what is known is folded, what comes from a sensor goes
-into a register, and a test that it cannot decide comes back as an event with both outcomes.
+into a register, and a test that it cannot decide comes back as an event with both outcomes. Only then does it keep
+`recipes`, since on values m has the reals themselves.
 """
 
 from __future__ import annotations
@@ -12,8 +13,21 @@ from dataclasses import dataclass
 from hamlang import limits
 from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
-from hamlang.machine.instructions import Label
-from hamlang.machine.stacks import Stack, calls, guards, identity, moved, pushed, suspended, tidied, traced, with_asides
+from hamlang.machine.instructions import RESULT, Label
+from hamlang.machine.recipes import of_known
+from hamlang.machine.stacks import (
+    Frame,
+    Stack,
+    calls,
+    guards,
+    identity,
+    moved,
+    pushed,
+    suspended,
+    tidied,
+    traced,
+    with_asides,
+)
 from hamlang.machine.terms import Register, Senses, Term, Unknown, fold
 
 _LARGEST_KNOWN_COUNT = 16
@@ -86,9 +100,24 @@ def run(stack: Stack, senses: Senses | None, falls: list[int] | None = None) -> 
             falls.append(level(then) + isinstance(instruction, ins.Return))
         widen = senses is None and isinstance(instruction, ins.Assign) and instruction.counts
         then, fills = _bound(then, slots, terms, widen)
+        if senses is None and then[-1].code.recipes and instruction.recipes:
+            then, more = _bound(then, *_recipes(frame, then[-1], slots))
+            fills |= more
         if fills or is_turn:
             return Passage(tidied(stack), tuple(fills.values()), tuple(fills), then, is_turn)
         stack = then
+
+
+def _recipes(before: Frame, after: Frame, slots: Sequence[int | None]) -> tuple[list[int], list[Term]]:
+    """The slots and the terms of the recipes that a frame's instruction changes, once it has assigned these `slots`."""
+    code, changed = after.code, dict[int, Term]()
+    for assigned, term in before.instruction.recipes.items():
+        slot = slots[0] if assigned == RESULT else assigned
+        if slot in code.recipes and slot in after.instruction.live:
+            name, value = code.slots[slot], after.values[slot]
+            recipe = fold(term, before.values, None) if isinstance(value, Unknown) else of_known(name, value)
+            changed[code.recipes[slot]] = recipe
+    return [*changed], [*changed.values()]
 
 
 def _resumed(stack: Stack) -> Stack:
@@ -121,7 +150,7 @@ def outcomes(event: Event) -> tuple[Stack, Stack]:
 def alternatives(event: Event) -> list[tuple[Term, Stack]]:
     """A choice's alternatives: each one's position or element, and where it goes.
 
-    A list that is not known has a single entry, whose element is a register for the caller to fill.
+    A list that is not known has a single entry, whose element and position are registers for the caller to fill.
     """
     choose, frame = event.instruction, event.stack[-1]
     assert isinstance(choose, ins.Choose)
@@ -129,6 +158,8 @@ def alternatives(event: Event) -> list[tuple[Term, Stack]]:
         return [(position, moved(event.stack, target.pc)) for position, target in enumerate(choose.targets)]
     elements = event.terms[0] if isinstance(event.terms[0], tuple) else (Register(frame.base + choose.result),)
     onward = event.onward
+    if choose.position is not None and not isinstance(event.terms[0], tuple):
+        onward = (*onward[:-1], onward[-1].setting(choose.position, Register(frame.base + choose.position)))
     return [(element, (*onward[:-1], onward[-1].setting(choose.result, element))) for element in elements]
 
 

@@ -13,7 +13,8 @@ from hamlang.machine import instructions as ins
 from hamlang.machine.flow import analyse
 from hamlang.machine.instructions import Code, Label
 from hamlang.machine.lowering_expressions import ExpressionLowering
-from hamlang.machine.terms import Apply, Lazy, Term
+from hamlang.machine.recipe_terms import add_recipes
+from hamlang.machine.terms import Apply, Lazy, Term, Unknown, fold
 from hamlang.naming import Origin
 
 
@@ -26,6 +27,7 @@ def lower(checked: Checked) -> dict[str, Code]:
     for machine in machines:
         _MachineLowering(checked, codes, codes[machine.name]).machine(machine)
     analyse(list(codes.values()))
+    add_recipes(list(codes.values()))
     return codes
 
 
@@ -119,7 +121,7 @@ class _MachineLowering(ExpressionLowering):
         self.mark(end)
 
     @contextmanager
-    def looping(self, place: Place) -> Iterator[Label]:
+    def looping(self, place: Place, turns: int | None = None) -> Iterator[Label]:
         """Wraps what is emitted inside it in an endless loop, and gives the label that leaves it."""
         start, again, end = Label(), Label(), Label()
         outer = self.loop, self.in_loop
@@ -127,7 +129,7 @@ class _MachineLowering(ExpressionLowering):
         self.mark(start)
         yield end
         self.mark(again)
-        self.emit(ins.Repeat(place, start))
+        self.emit(ins.Repeat(place, start, turns))
         self.mark(end)
         self.loop, self.in_loop = outer
 
@@ -136,9 +138,11 @@ class _MachineLowering(ExpressionLowering):
         step: Term = 1
         if isinstance(source, syntax.Call) and source.name == "range":  # Counted, so that it may be of any length.
             roles = ("index", "stop", "step") if len(source.arguments) > 1 else ("stop",)
+            terms = self.terms(source.arguments)
+            listed: Term = Apply(terms, "range", place)
             bounds = [
                 self.hold(Apply((term,), "whole", place), place, Origin(statement, role))
-                for term, role in zip(self.terms(source.arguments), roles, strict=False)
+                for term, role in zip(terms, roles, strict=False)
             ]
             counter = bounds[0] if len(bounds) > 1 else self.hold(0, place, Origin(statement, "index"))
             stop = bounds[min(len(bounds) - 1, 1)]
@@ -149,15 +153,22 @@ class _MachineLowering(ExpressionLowering):
                 self.hold(Apply((0, 0, step), "range", place), place)  # Refuses a step of zero.
                 more = Lazy((Apply((step, 0), ">", place), more, Apply((counter, stop), ">", place)), "if")
         else:
-            elements = self.hold(Apply((self.term(source),), "elements", place), place, Origin(statement, "elements"))
+            listed = self.term(source)
+            elements = self.hold(Apply((listed,), "elements", place), place, Origin(statement, "elements"))
             counter = self.hold(0, place, Origin(statement, "index"))
             more = Apply((counter, Apply((elements,), "len", place)), "<", place)
             element = Apply((elements, counter), "index", place)
-        with self.looping(statement.place) as end:
+        with self.looping(statement.place, self.length_of(listed)) as end:
             self.emit(ins.Branch(place, end, terms=(more,)))
             self.assign(statement.target, element)
             self.store(counter.slot, Apply((counter, step), "+", place), place)
             self.block(statement.body)
+
+    def length_of(self, listed: Term) -> int | None:
+        match fold(listed, [Unknown()] * len(self.code.slots), None):
+            case (tuple() as elements) | Apply(operator="list", operands=elements):
+                return len(elements)
+        return None
 
     def until(self, statement: syntax.Until) -> None:
         end, condition = Label(), statement.condition

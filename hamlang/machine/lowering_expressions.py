@@ -189,6 +189,7 @@ class ExpressionLowering:
         if len(alternatives) == 1:
             elements, result = Apply((self.term(alternatives[0]),), "elements", place), self.temporary(Origin(choose))
             self.emit(ins.Choose(place, label, (), (), default, terms=(elements,), result=result.slot), choose)
+            self.emit(ins.Chosen(place, Label(len(self.code.instructions) + 1)))
             return result
         targets = tuple(Label() for _ in alternatives)
         self.emit(ins.Choose(place, label, targets, tuple(map(spell, alternatives)), default), choose)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 from hamlang.errors import HamError
@@ -60,6 +61,11 @@ def suspended(stack: Stack) -> Stack:
     return (*stack[:-1], stack[-1].keeping(stack[-1].instruction.kept))
 
 
+def without_recipes(stack: Stack) -> Stack:
+    """The stack as the program sees it. Recipes key what is learned, and never change what runs."""
+    return tuple(reduce(lambda each, slot: each.setting(slot, None), f.code.recipes.values(), f) for f in stack)
+
+
 def pushed(stack: Stack, code: Code, pc: int, values: tuple[Term, ...], owner: int = -1) -> Stack:
     return (*stack, Frame(code, pc, values, stack[-1].base + len(stack[-1].values), owner))
 
@@ -102,6 +108,11 @@ def traced(fault: HamError, stack: Stack) -> HamError:
 
 def registers(stack: Stack) -> Iterator[Register]:
     return (value for frame in stack for _, value in frame.held() if isinstance(value, Register))
+
+
+def path_of(stack: Sequence[Frame]) -> Hashable:
+    """Equal for two stacks that differ only in the values of variables."""
+    return tuple((frame.code, frame.pc) for frame in stack)
 
 
 def exact_key(stack: Stack) -> Hashable:

@@ -56,6 +56,13 @@ class Lazy(Compound):
     operator: str
 
 
+@dataclass(frozen=True)
+class Derive(Compound):
+    """A function that is no part of the language, and cannot fail. Recipes are worked out by these."""
+
+    function: Callable[..., Value]
+
+
 def fold(term: Term, variables: Sequence[Term], senses: Senses | None) -> Term:
     """The term's value or, with no `senses`, what is left of it once all that is known has been worked out."""
     if isinstance(term, Variable):
@@ -81,6 +88,8 @@ def fold(term: Term, variables: Sequence[Term], senses: Senses | None) -> Term:
 
 def evaluate(term: Compound, operands: tuple[Value, ...], senses: Senses | None) -> Term:
     """Apply an operator, or read a sensor, on operands that have their values."""
+    if isinstance(term, Derive):
+        return term.function(*operands)
     assert isinstance(term, Apply | Sense)
     try:
         if isinstance(term, Apply):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from hamlang.machine.terms import Apply, Compound, Lazy, Register, Sense, Term, Unknown
+from hamlang.machine.terms import Apply, Compound, Derive, Lazy, Register, Sense, Term, Unknown
 from hamlang.values import Value, exact
 from hamlang.vocabulary import EFFECTORS, SELF, Sensor, Vocabulary
 from runtime.cache import cells
@@ -80,6 +80,8 @@ class Assembler:
                 opcode, operand = (op.SELF, 1) if sensor is SELF else (op.SENSE, self._sensors[sensor])
             case Apply(operator=operator), _:
                 opcode, operand = op.APPLY, op.OPERATORS.index(operator) if operator in op.OPERATORS else op.OTHER
+            case Derive(), _:
+                opcode, operand = op.APPLY, op.OTHER
         return [*(step for steps in operands for step in steps), (opcode, operand, len(operands), self._site(term))]
 
     def _constant(self, value: Value) -> int:

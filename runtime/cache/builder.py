@@ -131,7 +131,9 @@ class Builder:
         options = interpreter.alternatives(event)
         fields |= {"kind": g.CHOICE, "alternatives": len(choose.targets)}
         if options and isinstance(element := options[0][0], Register):
-            fields["register"] = register_of(element)
+            fields |= {"register": register_of(element), "may_list_reals": choose.may_list_reals}
+            if choose.position is not None:
+                fields["position_register"] = register_of(Register(event.stack[-1].base + choose.position))
         return fields, [view, *(onward for _, onward in options)]
 
     def _view(self, event: Event, default: ins.Label | None) -> tuple[dict[str, int], _Onward]:

@@ -59,7 +59,7 @@ class Census:
             raise _blame(variable, "keeps taking new values, past", f"{limits.VARIABLE_VALUES:,}")
         self._reals[variable] += has_real(value)
         self.many_reals |= self._reals[variable] > limits.VARIABLE_REALS
-        if size := _size(value):
+        if variable[1] not in variable[0].recipes.values() and (size := _size(value)):
             self._elements[variable] += size
             if self._elements[variable] > limits.VARIABLE_ELEMENTS:
                 raise _blame(variable, "keeps taking new values, past", f"{limits.VARIABLE_ELEMENTS:,} elements in all")
@@ -71,13 +71,21 @@ def _size(value: Term) -> int:
     return len(value) if isinstance(value, str) else 0
 
 
+def _owner(variable: _Variable) -> _Variable:
+    """The variable itself, unless it is another's recipe."""
+    code, slot = variable
+    return code, next((owner for owner, recipe in code.recipes.items() if recipe == slot), slot)
+
+
 def _name(variable: _Variable) -> str:
     code, slot = variable
+    if (owner := _owner(variable)) != variable:
+        return f"the recipe of {_name(owner)}"
     return f"'{code.slots[slot]}'" if code.slots[slot] else "this value"
 
 
 def _blame(variable: _Variable, problem: str, limit: str) -> LimitError:
-    code, slot = variable
+    code, slot = _owner(variable)
     writes = [each for each in code.instructions if each.result == slot] or code.instructions
     place = max(writes, key=lambda each: isinstance(each, ins.Assign) and each.counts).place
     return LimitError(f"{_name(variable)} in {code.name} {problem} the limit of {limit}; {_ADVICE}", place)

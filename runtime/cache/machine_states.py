@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
+from hamlang.machine.abstraction import abstraction
 from hamlang.machine.instructions import Code
+from hamlang.machine.recipes import Recipe, spell_recipe
 from hamlang.machine.spelling import Placeholder, spell_term
 from hamlang.machine.stacks import Frame, Stack, calls, mapped, state_key
 from hamlang.machine.terms import Register, Term
@@ -34,6 +37,23 @@ def without_reals(value: Any) -> Term:
     return SENSED_REAL if isinstance(value, float) else value
 
 
+def with_needed_recipes(stack: Stack) -> Stack:
+    """Keeps a recipe only where its variable does hold a sensed real, and no `given` line in force has tiles for it."""
+    frames, starts = list(stack), calls(stack)
+    lines = abstraction(stack).lines if any(frame.code.tiled for frame in stack) else []
+    for depth, frame in enumerate(stack):
+        start = starts[bisect(starts, depth) - 1]
+        tiled = frame.code.tiled if (start, frame.code.given) in lines else ()
+        for slot, recipe in frame.code.recipes.items():
+            if slot in tiled or not _has_sensed_real(frame.values[slot]):
+                frames[depth] = frames[depth].setting(recipe, None)
+    return tuple(frames)
+
+
+def _has_sensed_real(value: Term) -> bool:
+    return any(map(_has_sensed_real, value)) if isinstance(value, tuple) else value is SENSED_REAL
+
+
 def describe(stack: Stack) -> str:
     """As in "Top > Get > Navigate(target=2, way=North)". A value with no name, such as a count, is `$3`."""
     starts = calls(stack)
@@ -44,7 +64,11 @@ def _describe(frames: Stack) -> str:
     """One call: its frame, and those of the threads that were forked in it."""
     code = frames[0].code
     values = {slot: value for frame in frames for slot, value in frame.held()}
-    variables = [f"{code.slots[slot] or f'${slot}'}={spell_term(value)}" for slot, value in values.items()]
+    recipes = {slot: cast("Recipe", values.pop(recipe)) for slot, recipe in code.recipes.items() if recipe in values}
+    notes = {slot: f" from ({spell_recipe(recipe)})" for slot, recipe in recipes.items() if slot in values}
+    variables = [
+        f"{code.slots[slot] or f'${slot}'}={spell_term(value)}{notes.get(slot, '')}" for slot, value in values.items()
+    ]
     return f"{code.name}({', '.join(variables)})" if variables else code.name
 
 

@@ -8,15 +8,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+from hamlang import syntax
 from hamlang.machine import instructions as ins
 from hamlang.machine.interpreter import Event, Passage
 from hamlang.machine.spelling import Placeholder, spell_term, spell_test
-from hamlang.machine.stacks import Stack, calls, identity, mapped, suspended
+from hamlang.machine.stacks import Stack, calls, identity, mapped, suspended, without_recipes
 from hamlang.machine.terms import Apply, Compound, Register, Sense, Term, Unknown, parts, rewrite
+from hamlang.spelling import spell
 from hamlang.values import Value, show
 from runtime.cache import graph as g
 from runtime.cache.builder import Builder, tested
 from runtime.cache.machine_states import describe
+from runtime.cache.positions import Position
 from runtime.cache.rules import Case, Condition, Point, Rule
 
 _LONGEST_TERM = 60
@@ -63,6 +66,13 @@ def spell_alternative(choice: Event, alternative: Value) -> str:
     assert isinstance(choice.instruction, ins.Choose)
     if choice.instruction.texts:
         return choice.instruction.texts[cast("int", alternative)]
+    if isinstance(alternative, Position):
+        frame = choice.stack[-1]
+        (listed,) = cast("syntax.Choose", frame.code.points[frame.pc]).alternatives
+        if isinstance(listed, syntax.Operation) and listed.operator == "list":
+            return spell(listed.operands[alternative])
+        text = spell(listed)
+        return f"{text if isinstance(listed, syntax.Name | syntax.Call) else f'({text})'}[{int(alternative)}]"
     elements, wanted = choice.terms[0] if isinstance(choice.terms[0], tuple) else (), identity(alternative)
     return show(next((element for element in elements if identity(element) == wanted), alternative))
 
@@ -72,7 +82,7 @@ class _Path:
 
     def __init__(self, builder: Builder, transition: InternalTransition) -> None:
         self.transition = transition
-        self.start = builder.events[transition.start_node].stack
+        self.start = without_recipes(builder.events[transition.start_node].stack)
         self.meanings = _names(self.start)
         self.seen: dict[str, Term] = {}  # the values that are known to have stood behind an expression
         self.abridged = 0
@@ -89,7 +99,8 @@ class _Path:
                 f"an element of {spell_term(self._meaning(builder.events[transition.start_node].terms[0]))}"
             )
             self.meanings[Register(self.start[-1].base + choose.result)] = Placeholder("<element>")
-            self.seen["<element>"] = transition.alternative
+            is_position = isinstance(transition.alternative, Position)
+            self.seen["<element>"] = Placeholder(f"<{self.choice}>") if is_position else transition.alternative
 
         edge, outcomes = transition.edge, iter(transition.outcomes)
         while (node := builder.graph.nodes[at := builder.graph.edges[edge]]).kind != g.CHOICE:
@@ -99,7 +110,7 @@ class _Path:
             elif node.kind == g.TEST:
                 edge += (outcome := next(outcomes))
                 self.tests.append((self._meaning(tested(event)[0]), bool(outcome), event.instruction))
-        self.end = self._explained(builder.events[at].stack)
+        self.end = self._explained(without_recipes(builder.events[at].stack))
         self._note_values(self.end, transition.end)
 
     def cases(self) -> tuple[Case, Case]:
@@ -113,8 +124,9 @@ class _Path:
         return mapped(self.start, lambda value: names[value] if isinstance(value, Register) else value)
 
     def _fill(self, event: Passage) -> None:
-        names, terms = _names(event.then), [*map(self._meaning, event.terms)]
-        for register, term in zip(event.registers, terms, strict=True):
+        names = _names(without_recipes(event.then))
+        filled = zip(event.registers, event.terms, strict=True)
+        for register, term in [(register, self._meaning(term)) for register, term in filled if register in names]:
             if sum(1 for _ in parts(term)) > _LONGEST_TERM:
                 self.abridged += 1
                 term = Placeholder(f"{spell_term(names[register])}#{self.abridged}")

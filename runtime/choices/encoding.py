@@ -106,7 +106,7 @@ class StackEncoder:
     def __init__(self, codes: Mapping[str, ins.Code]) -> None:
         instructions = [each for code in codes.values() for each in code.instructions]
         stops = [each for each in instructions if isinstance(each, ins.Call | ins.Fork | ins.Choose)]
-        slots = [(code, slot) for code in codes.values() for slot in range(len(code.slots))]
+        slots = [(code, slot) for code in codes.values() for slot in range(code.own_slots)]
         self._places: dict[object, int] = {each: at for at, each in enumerate([*stops, *slots])}
         self.size = len(self._places)
 
@@ -114,7 +114,7 @@ class StackEncoder:
         numbers = np.zeros(self.size)
         for frame in stack:
             numbers[self._places[frame.instruction]] += 1
-            for slot, value in enumerate(frame.values):
+            for slot, value in enumerate(frame.values[: frame.code.own_slots]):
                 numbers[self._places[frame.code, slot]] = _number(value)
         return numbers
 

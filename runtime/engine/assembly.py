@@ -77,7 +77,7 @@ def new_engine(
     heap: Heap,
 ) -> Engine:
     interners: dict[str, Any] = {
-        name: Interner() for name in ("situation_numbers", "menu_numbers", "case_numbers", "hop_numbers")
+        name: Interner() for name in ("situation_numbers", "menu_numbers", "case_numbers", "hop_numbers", "listed")
     }
     engine = Engine(
         graph=graph,

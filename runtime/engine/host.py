@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, cast
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from hamlang.errors import HamError
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
-from hamlang.machine.stacks import Stack, mapped, state_key, suspended, traced
+from hamlang.machine.stacks import Stack, mapped, state_key, suspended, traced, without_recipes
 from hamlang.machine.terms import evaluate
 from hamlang.values import Value
 from runtime import limits
@@ -19,7 +19,8 @@ from runtime.cache import graph as g
 from runtime.cache.builder import Builder
 from runtime.cache.cells import Codec
 from runtime.cache.census import Census, LimitError
-from runtime.cache.machine_states import MachineStates, without_reals
+from runtime.cache.machine_states import MachineStates, with_needed_recipes, without_reals
+from runtime.cache.positions import RealLists
 from runtime.domains.driver import Driver
 from runtime.engine.faults import FaultReporter
 from runtime.engine.state import FAULT, NOBODY, Engine, Request
@@ -38,6 +39,7 @@ class Host(FaultReporter):
         self.meet_alternative: Callable[[Stack, Value], None] | None = None
         self._untiled = untiled
         self._wholes, self._census = MachineStates(), Census()
+        self._real_lists = RealLists(lambda: engine.numbering.alternatives.count, self.alternative)
         self._handlers = {request.value: getattr(self, request.name.lower()) for request in Request}
         engine.host = self.callbacks.wrap(self._serve, numbers=3)
         self.fit_graph()  # Top gets its effectors before any node exists.
@@ -90,12 +92,27 @@ class Host(FaultReporter):
         if len(self.situations) >= limits.MACHINE_STATES:
             raise self._census.refusal(f"{limits.MACHINE_STATES:,} machine states")
         event = self.builder.events[node]
-        stack = self._filled(thread, event.stack, without_reals)
+        stack = with_needed_recipes(self._filled(thread, event.stack, without_reals))
         self._census.add(stack)
-        m = self.states.number(suspended(stack) if isinstance(event.instruction, ins.Choose) else stack)
+        choice = event.instruction if isinstance(event.instruction, ins.Choose) else None
+        m = self.states.number(with_needed_recipes(suspended(stack)) if choice else stack)
+        whole = self._wholes.number(without_recipes(stack))
+        by_position = bool(choice and choice.may_list_reals and self._real_lists.is_by_position(stack))
         self.engine.grow("situations", len(self.situations) + 1)
-        self.engine.situations[len(self.situations)] = (m, self._wholes.number(stack), NOBODY, 0)
+        self.engine.situations[len(self.situations)] = (m, whole, NOBODY, 0, by_position, NOBODY)
         self.situations.append((node, stack))
+
+    def meet_real(self, thread: int, situation: int) -> None:
+        """Decides whether a real in a list that has no alternative yet gets one by its value or by its position."""
+        engine, (_, stack) = self.engine, self.situations[situation]
+        if not self._real_lists.wants_positions(stack):
+            return
+        engine.situations[situation].position_m = self.states.number(stack)
+        # Frozen play goes on finding by value all that was learned by value.
+        if (engine.learns or engine.records) and not self._real_lists.is_by_position(stack):
+            self._real_lists.go_by_position(stack)
+            for number, (_, other) in enumerate(self.situations):
+                engine.situations[number].by_position = self._real_lists.is_by_position(other)
 
     def show_alternatives(self, thread: int, number: int) -> None:
         assert self.meet_alternative
@@ -116,16 +133,19 @@ class Host(FaultReporter):
         return self._prospect(thread, self.builder.events[node].onward)
 
     def _prospect(self, thread: int, stack: Stack) -> int:
+        def key(stack: Stack) -> Hashable:
+            return state_key(mapped(without_recipes(stack), without_reals))
+
         engine, visited = self.engine, set()
         for effector, at in enumerate(engine.last_visits.tolist()):
             while at != NOBODY:
                 situation, _, at = engine.visits.item(at)
-                visited.add((effector, state_key(mapped(self.situations[situation][1], without_reals))))
+                visited.add((effector, key(self.situations[situation][1])))
 
         def seen(effector: int, stack: Stack) -> bool:
-            return (effector, state_key(mapped(stack, without_reals))) in visited
+            return (effector, key(stack)) in visited
 
-        return self._plain_thread(thread).prospect(self._filled(thread, stack), seen)
+        return self._plain_thread(thread).prospect(self._filled(thread, without_recipes(stack)), seen)
 
     def collect(self, thread: int, number: int) -> None:
         """Empties the heap of all but the lists that can still be read."""

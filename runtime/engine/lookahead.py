@@ -12,14 +12,15 @@ from runtime import limits as engine_limits
 from runtime.cache import graph as g
 from runtime.cache.cells import Cell
 from runtime.decisions.decision import TOP_LEVEL, WHOLE_STATE
-from runtime.engine.evaluator import evaluate_node, store, undo_to
+from runtime.engine.alternatives import alternative_of, bind_element, number_elements
+from runtime.engine.evaluator import evaluate_node, undo_to
 from runtime.engine.keys import flatten
 from runtime.engine.operators import equal
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.engine.walk import add_to_view, leads_to_action
 from runtime.learners.contract import ShortCircuit
 from runtime.native import compiled, entry, inlined, reserve
-from runtime.native.interner import MISSING, begin, find_pair, intern, push
+from runtime.native.interner import MISSING, begin, find_pair, intern
 
 NOTHING, EXIT, PROGRESS = map(int, Prospect)
 _ONCE_SEEN, _ALWAYS = int(ShortCircuit.ONCE_SEEN), int(ShortCircuit.ALWAYS)
@@ -38,7 +39,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         return FAULT
     m = engine.situations[situation].m
     if node.kind == g.ACT:
-        decision.items[parent].alternative, decision.items[parent].view_number = _alternative(engine, m, 0, -1), view
+        decision.items[parent].alternative, decision.items[parent].view_number = alternative_of(engine, m, 0, -1), view
         return PROGRESS
     count, elements = node.alternatives, -1
     if not count:
@@ -49,20 +50,21 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         if not count:
             return ask(engine, Request.EMPTY_CHOICE, thread, at)
     default = _default_position(engine, elements, count) if parent != _PROBING else -1
+    numbers = number_elements(engine, thread, situation, elements, count) if node.may_list_reals else 0
+    if numbers == FAULT:
+        return FAULT
 
     best, listing = NOTHING, engine.listings + 1
     engine.listings = listing
     for position in range(count):
-        alternative = _alternative(engine, m, position, elements)
-        if engine.stamps[alternative] == listing:  # An equal element came before.
+        alternative = heap.cells[numbers + position].bits if numbers else alternative_of(engine, m, position, elements)
+        if alternative == MISSING or engine.stamps[alternative] == listing:  # An equal element came before.
             continue
         item, trail_top = engine.item_count, engine.trail_top
         if parent != _PROBING:
             add_item(engine, parent, alternative, position, view, default >= 0 and position != default)
         if node.register:
-            store(
-                engine, thread, node.register, heap.cells[elements + position].tag, heap.cells[elements + position].bits
-            )
+            bind_element(engine, thread, at, elements, position, alternative)
         edge = node.edges + 1 + (0 if node.register else position)
         prospect = _follow(engine, thread, edge, alternative, item if parent != _PROBING else _PROBING)
         undo_to(engine, thread, trail_top)
@@ -150,20 +152,6 @@ def _chain_length(engine: Engine, thread: int, situation: int) -> int:
             return -1
         at, length = note.previous, length + 1
     return length
-
-
-@compiled
-def _alternative(engine: Engine, m: int, position: int, elements: int) -> int:
-    alternatives = engine.numbering.alternatives
-    begin(alternatives)
-    push(alternatives, m)
-    if elements < 0:
-        push(alternatives, position)
-    else:
-        flatten(engine, alternatives, engine.heap.cells[elements + position], True)
-    alternative = intern(alternatives)
-    reserve(engine, "stamps", alternative + 1)
-    return alternative
 
 
 @inlined

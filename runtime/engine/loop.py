@@ -11,6 +11,7 @@ from runtime.cache import graph as g
 from runtime.decisions.decision import TOP_LEVEL, Reached, Status, ancestor
 from runtime.domains import kernel
 from runtime.engine import discount
+from runtime.engine.alternatives import bind_element
 from runtime.engine.evaluator import evaluate_node
 from runtime.engine.levels import forget_earnings, note_earnings, set_floor
 from runtime.engine.lookahead import visit
@@ -157,9 +158,7 @@ def _commit(engine: Engine) -> int:
                 if evaluate_node(engine, runner.thread, own.node) == FAULT:
                     return FAULT
                 own.edge = node.edges + 1
-                engine.registers[runner.thread, node.register] = engine.heap.cells[
-                    engine.stack[0].bits + 1 + item.position
-                ]
+                bind_element(engine, runner.thread, own.node, engine.stack[0].bits + 1, item.position, item.alternative)
         if walking:
             choosing = engine.settle(engine)
     return choosing

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import cast
 
+from hamlang.machine.instructions import Choose
 from hamlang.machine.interpreter import Event
-from hamlang.machine.stacks import Stack, mapped
+from hamlang.machine.stacks import Stack, mapped, without_recipes
 from hamlang.machine.terms import Register, Term
 from hamlang.machine.thread import Thread
 from hamlang.values import Value
@@ -15,6 +16,7 @@ from runtime.cache.assembler import register_of
 from runtime.cache.builder import Builder
 from runtime.cache.cells import Codec
 from runtime.cache.machine_states import MachineStates
+from runtime.cache.positions import Position
 from runtime.domains.driver import Driver
 from runtime.engine.callbacks import Callbacks
 from runtime.engine.state import Engine
@@ -39,14 +41,17 @@ class Reader:
         """What an alternative's number stands for: m at a choice, and its position or element."""
         m, *words = self.engine.numbering.alternatives.key(number)
         stack = self.states.stacks[m]
-        return stack, words[0] if len(words) == 1 else self.codec.decode_flat(words)
+        if len(words) > 1:
+            return stack, self.codec.decode_flat(words)
+        is_listed = isinstance(choice := stack[-1].instruction, Choose) and not choice.targets
+        return stack, Position(words[0]) if is_listed else words[0]
 
     def _filled(self, thread: int, stack: Stack, change: Callable[[Value], Term] = lambda value: value) -> Stack:
         return mapped(stack, lambda v: change(self.register(thread, register_of(v))) if isinstance(v, Register) else v)
 
     def stack_of(self, thread: int) -> Stack:
         """Where a thread stands, with the values of its live variables."""
-        return self._filled(thread, self._event(thread).stack)
+        return self._filled(thread, without_recipes(self._event(thread).stack))
 
     def _plain_thread(self, thread: int) -> Thread:
         return Thread(self.driver.sense, cast("tuple[int, ...]", self.register(thread, g.OWNED_REGISTER)))

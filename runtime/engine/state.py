@@ -34,6 +34,7 @@ class Request(IntEnum):
     TRACE_FAULT = auto()
     OUTPUT = auto()
     MEET = auto()
+    MEET_REAL = auto()
     SHOW_ALTERNATIVES = auto()
     PASS_ACTION = auto()
     FORK_PROSPECT = auto()
@@ -77,6 +78,8 @@ class Situation:
     whole: int  # like m, but with the variables that only the choice itself reads
     menu: int  # its menu, if that depends on no sensor; else NOBODY
     discoveries: int  # how many rules had been seen when that was listed
+    by_position: bool  # the reals of its list count by position, even those that have an alternative by value
+    position_m: int  # the m of those that count by position, or NOBODY until there is one
 
 
 class Visit:
@@ -210,6 +213,7 @@ class Engine(Struct, forward=True):
     neighbour_count: int
     state_reals: int  # how many of them are the domain's features
     memos: Rows[Memo]
+    listed: Interner  # the elements of the list in hand
     stamps: Ints  # [alternative]: the listing that last had it
     listings: int
     first_listing: int  # of the menu that is being listed

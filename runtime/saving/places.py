@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from hamlang.machine import instructions as ins
 from hamlang.machine.abstraction import Line, abstraction, report_of
 from hamlang.machine.instructions import Code
-from hamlang.machine.stacks import Frame, Stack
+from hamlang.machine.stacks import Frame, Stack, path_of
 from hamlang.machine.terms import Term
 from hamlang.naming import Names
 from hamlang.spelling import spell
@@ -35,7 +35,7 @@ class Places:
         self._points = cache(self._points_of)
         self._by_number: list[_Place] = []
         self._by_path: dict[Hashable, _Place] = {}
-        self._lack_variables = False
+        self._narrower: dict[ins.Instruction, frozenset[int]] = {}  # the slots that were saved, where m now has more
 
     def add(self, calls: Sequence[Mapping[str, Any]]) -> None:
         """A saved place, from its `calls`."""
@@ -48,15 +48,17 @@ class Places:
             empty.append(Frame(code, pc, (None,) * len(code.slots), base))
             known = self._variables(empty[-1])
             slots += [(depth, known.get(name)) for name in call["variables"]]
-            self._lack_variables |= not known.keys() <= set(call["variables"])
+            if not known.keys() <= set(call["variables"]):
+                saved = frozenset(slot for name, slot in known.items() if name in call["variables"])
+                self._narrower.setdefault(code.instructions[pc], saved)
         self._by_number.append(_Place(len(self.spelled), tuple(empty), slots))
-        self._by_path.setdefault(_path(empty), self._by_number[-1])
+        self._by_path.setdefault(path_of(empty), self._by_number[-1])
         self.spelled.append({"calls": calls, **_about(tuple(empty))})
 
     def spell(self, stack: Stack) -> dict[str, Any]:
-        if _path(stack) not in self._by_path:
+        if path_of(stack) not in self._by_path:
             self.add([*map(self._call, stack)])
-        place = self._by_path[_path(stack)]
+        place = self._by_path[path_of(stack)]
         return {"place": place.number, "values": [*map(value_to_json, _values(place, stack))]}
 
     def read(self, state: Mapping[str, Any]) -> Stack:
@@ -65,9 +67,15 @@ class Places:
         return _filled(self._by_number[state["place"]], [*map(value_from_json, state["values"])])
 
     def narrowed(self, stack: Stack) -> Stack:
-        """Without the variables that its saved place lacks."""
-        place = self._by_path.get(_path(stack)) if self._lack_variables else None
-        return _filled(place, _values(place, stack)) if place else stack
+        """Without the variables that its saved place lacks. A new place follows suit, since calls can share values."""
+        if not self._narrower:
+            return stack
+        if place := self._by_path.get(path_of(stack)):
+            return _filled(place, _values(place, stack))
+        return tuple(frame.keeping(self._slots(frame)) for frame in stack)
+
+    def _slots(self, frame: Frame) -> frozenset[int]:
+        return self._narrower.get(frame.instruction, frame.instruction.in_m)
 
     def _points_of(self, code: Code) -> dict[str, int]:
         """An alternative may be lowered again in its default's aside, which comes later and is never part of m."""
@@ -75,17 +83,19 @@ class Places:
 
     def _call(self, frame: Frame) -> dict[str, Any]:
         at = self._names(frame.code).of_point(frame.code.points[frame.pc])
-        return {"machine": frame.code.name, "at": at, "variables": [*self._variables(frame)]}
+        variables = [name for name, slot in self._variables(frame).items() if slot in self._slots(frame)]
+        return {"machine": frame.code.name, "at": at, "variables": variables}
 
     def _variables(self, frame: Frame) -> dict[str, int]:
         """Those that are part of m."""
-        code, instruction = frame.code, frame.instruction
-        slots = sorted(instruction.live if isinstance(instruction, ins.Act) else instruction.kept)
-        return {self._names(code).of_variable(code.slots[slot] or code.origins[slot]): slot for slot in slots}
+        code, owners = frame.code, {recipe: slot for slot, recipe in frame.code.recipes.items()}
 
+        def name(slot: int) -> str:
+            if slot in owners:
+                return f"recipe of {name(owners[slot])}"
+            return self._names(code).of_variable(code.slots[slot] or code.origins[slot])
 
-def _path(stack: Sequence[Frame]) -> Hashable:
-    return tuple((frame.code, frame.pc) for frame in stack)
+        return {name(slot): slot for slot in sorted(frame.instruction.in_m)}
 
 
 def _values(place: _Place, stack: Stack) -> list[Term]:

@@ -16,6 +16,7 @@ from hamlang.machine.stacks import Stack, suspended
 from runtime.cache.machine_states import describe
 from runtime.cache.rule_book import InternalTransition, line_of, rules_of, spell_alternative
 from runtime.cache.rules import Condition
+from runtime.engine.alternatives import bind
 from runtime.engine.evaluator import evaluate
 from runtime.engine.host import Host
 from runtime.engine.keys import locate
@@ -102,7 +103,7 @@ class MenuReader:
         edge = int(node.edges + 1 + (0 if register else item.position))
         if register:
             evaluate(engine, thread, node.code)
-            engine.registers[thread, register] = engine.heap.cells[engine.stack[0].bits + 1 + item.position]
+            bind(engine, thread, start, engine.stack[0].bits + 1, item.position, item.alternative)
         engine.outcome_count = engine.trail_top = engine.threads[thread].turns = 0
         stop = walk(engine, thread, edge)
         outcomes, end = engine.outcomes[: engine.outcome_count].tolist(), locate(engine, thread, stop)

@@ -11,6 +11,7 @@ from hamlang.errors import HamError
 from hamlang.machine.lowering import lower
 from hamlang.machine.stacks import identity
 from hamlang.machine.team import Team
+from runtime.cache.positions import Position
 from runtime.decisions.decision import Status, leaf_count, leaf_item, may_exit
 from runtime.domains.driver import Driver
 from runtime.domains.kernel import GOES_ON
@@ -53,7 +54,7 @@ class Recorder(Learner):
                 numbers = [
                     each.alternative for each in items[item.parent + 1 : above.end] if each.parent == item.parent
                 ]
-                offered = [identity(self.host.alternative(number)[1]) for number in numbers]
+                offered = [self.host.alternative(number)[1] for number in numbers]
                 item, chain = above, [(offered, numbers.index(item.alternative)), *chain]
             self.choices[decision.runners[index].effector] += chain
         return Status.DONE
@@ -73,6 +74,10 @@ def on_the_engine(checked, effectors, learner):
     return domain.trace
 
 
+def at(choice, position):
+    return choice.member.event.terms[0][position]
+
+
 def on_the_interpreter(checked, effectors, recorded):
     domain = Scramble(effectors)
     driver, codes = Driver(domain, Stream()), lower(checked)
@@ -85,7 +90,8 @@ def on_the_interpreter(checked, effectors, recorded):
                     picks = []
                     for choice in choices:
                         offered, taken = recorded[choice.member.thread.owned[0]].popleft()
-                        assert offered == [identity(alternative.value) for alternative in choice.alternatives]
+                        listed = [at(choice, each) if isinstance(each, Position) else each for each in offered]
+                        assert identity(tuple(listed)) == identity(tuple(each.value for each in choice.alternatives))
                         picks.append(choice.alternatives[taken])
                     assert team.permits(choices, picks)
                     team.decide(choices, picks)
