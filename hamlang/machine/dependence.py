@@ -63,6 +63,7 @@ class Dependence:
                 self._readers[source].append(transfer)
         self.traits: defaultdict[Slot, Trait] = defaultdict(lambda: Trait.NONE)
         self._steered: dict[Code, set[int]] = {code: set() for code in codes}
+        self._regions: dict[Code, set[int]] = {code: set() for code in codes}  # the part that branches steer
         self._steering: set[ins.Instruction] = set()
         self._called_by_choice: set[Code] = set()
         self.acting = self.reaching(lambda each: isinstance(each, ins.Act))
@@ -154,7 +155,9 @@ class Dependence:
                 isinstance(each, ins.Branch) and Trait.CHOSEN in self.traits_of(each.terms[0], code)
             ):
                 self._steering.add(each)
-                steered.update(_region(code, pc))
+                if pc not in self._regions[code]:  # A region holds those of the branches inside it.
+                    self._regions[code].update(_region(code, pc))
+        steered |= self._regions[code]
         called = code.body if code in self._called_by_choice else [code.body[pc] for pc in steered]
         self._called_by_choice.update(callees(called))
         return before != (len(self._steering), len(self._called_by_choice))

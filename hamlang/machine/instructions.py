@@ -11,6 +11,7 @@ from hamlang.machine.terms import Term
 from hamlang.naming import Origin
 from hamlang.syntax import Expression, Machine, Node
 from hamlang.tiling import Tiling
+from hamlang.values import has_real
 from hamlang.vocabulary import Action
 
 RESULT = -1
@@ -116,6 +117,10 @@ class Choose(Instruction):
         """A position means nothing without the variables that the list was made from."""
         return self.live if self.may_list_reals else self.kept
 
+    def takes_by_position(self, element: Term) -> bool:
+        """In a new run, from the start. A list that is not written out does so only once it has had many reals."""
+        return self.may_list_reals and self.is_written_out and has_real(element)
+
 
 @dataclass(eq=False)
 class Fork(Instruction):
@@ -197,6 +202,7 @@ class Code:
     halt: Label = field(default_factory=Label)
     can_return: bool = True
     recipes: dict[int, int] = field(default_factory=dict)  # the slot of a variable's recipe, by the variable's
+    sensed_reals: frozenset[int] = frozenset()  # the slots that may hold one
     tiled: frozenset[int] = frozenset()  # variables that its `given` line shows, and that so need no recipe in m
 
     @property

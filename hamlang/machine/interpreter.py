@@ -1,20 +1,20 @@
 """The interpreter of one thread, which defines the language.
 
 Given `senses` it runs on values. Without, it runs on symbols: what is known is folded, what comes from a sensor goes
-into a register, and a test that it cannot decide comes back as an event with both outcomes. Only then does it keep
-`recipes`, since on values m has the reals themselves.
+into a register, and a test that it cannot decide comes back as an event with both outcomes.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from hamlang import limits
 from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import RESULT, Label
-from hamlang.machine.recipes import of_known
+from hamlang.machine.recipes import REAL_BY_VALUE, of_known
 from hamlang.machine.stacks import (
     Frame,
     Stack,
@@ -29,6 +29,7 @@ from hamlang.machine.stacks import (
     with_asides,
 )
 from hamlang.machine.terms import Register, Senses, Term, Unknown, fold
+from hamlang.values import Value
 
 _LARGEST_KNOWN_COUNT = 16
 """On symbols, a counter past this goes into a register, or each of its values would have code of its own."""
@@ -100,22 +101,25 @@ def run(stack: Stack, senses: Senses | None, falls: list[int] | None = None) -> 
             falls.append(level(then) + isinstance(instruction, ins.Return))
         widen = senses is None and isinstance(instruction, ins.Assign) and instruction.counts
         then, fills = _bound(then, slots, terms, widen)
-        if senses is None and then[-1].code.recipes and instruction.recipes:
-            then, more = _bound(then, *_recipes(frame, then[-1], slots))
+        if instruction.recipes:
+            then, more = _bound(then, *_recipes(frame, then[-1], slots, on_symbols=senses is None))
             fills |= more
         if fills or is_turn:
             return Passage(tidied(stack), tuple(fills.values()), tuple(fills), then, is_turn)
         stack = then
 
 
-def _recipes(before: Frame, after: Frame, slots: Sequence[int | None]) -> tuple[list[int], list[Term]]:
+def _recipes(
+    before: Frame, after: Frame, slots: Sequence[int | None], on_symbols: bool
+) -> tuple[list[int], list[Term]]:
     """The slots and the terms of the recipes that a frame's instruction changes, once it has assigned these `slots`."""
     code, changed = after.code, dict[int, Term]()
     for assigned, term in before.instruction.recipes.items():
         slot = slots[0] if assigned == RESULT else assigned
         if slot in code.recipes and slot in after.instruction.live:
             name, value = code.slots[slot], after.values[slot]
-            recipe = fold(term, before.values, None) if isinstance(value, Unknown) else of_known(name, value)
+            is_known = on_symbols and not isinstance(value, Unknown)
+            recipe = of_known(name, cast("Value", value)) if is_known else fold(term, before.values, None)
             changed[code.recipes[slot]] = recipe
     return [*changed], [*changed.values()]
 
@@ -157,10 +161,16 @@ def alternatives(event: Event) -> list[tuple[Term, Stack]]:
     if choose.result is None:
         return [(position, moved(event.stack, target.pc)) for position, target in enumerate(choose.targets)]
     elements = event.terms[0] if isinstance(event.terms[0], tuple) else (Register(frame.base + choose.result),)
-    onward = event.onward
-    if choose.position is not None and not isinstance(event.terms[0], tuple):
-        onward = (*onward[:-1], onward[-1].setting(choose.position, Register(frame.base + choose.position)))
-    return [(element, (*onward[:-1], onward[-1].setting(choose.result, element))) for element in elements]
+    (*callers, onward), found = event.onward, list[tuple[Term, Stack]]()
+    for position, element in enumerate(elements):
+        top = onward.setting(choose.result, element)
+        if choose.position is not None:
+            known_by = position if choose.takes_by_position(element) else REAL_BY_VALUE
+            top = top.setting(
+                choose.position, Register(frame.base + choose.position) if isinstance(element, Register) else known_by
+            )
+        found.append((element, (*callers, top)))
+    return found
 
 
 def distinct(options: list[tuple[Term, Stack]]) -> list[tuple[Term, Stack]]:

@@ -21,13 +21,19 @@ from hamlang.spelling import spell
 
 
 def add_recipes(codes: Sequence[Code]) -> None:
-    """Follows liveness. It adds slots but no instruction, and only the interpreter on symbols heeds it."""
+    """Follows liveness. It adds slots, but no instruction."""
     dependence = Dependence(codes)
     for code in codes:
+        sensed = Trait.SENSED | Trait.REAL
+        code.sensed_reals = frozenset(
+            slot for slot in range(len(code.slots)) if sensed in dependence.traits[code, slot]
+        )
         for each in code.body:
             if isinstance(each, ins.Choose) and not each.targets:
                 traits = dependence.traits_of(each.terms[0], code)
                 each.may_list_reals, each.is_written_out = hides_reals(traits), Trait.COMPUTED not in traits
+                if each.is_written_out:  # `Choose([a, b])` then sees the variables that `Choose(a, b)` does.
+                    each.kept = each.live
     if hidden := [slot for slot in _in_m(dependence) if hides_reals(dependence.traits[slot])]:
         dependence.follow_choices()
         _Writer(dependence, hidden).write()
@@ -64,7 +70,10 @@ class _Writer:
         for code in self.dependence.codes:
             self._add_slots(code)
         for transfer in self.dependence.transfers:
-            if transfer.target not in self.tracked or transfer.scope is not transfer.code:
+            if transfer.target not in self.tracked:
+                continue
+            self._text(transfer, "{0}")  # as `of_known` has it
+            if transfer.scope is not transfer.code:
                 continue  # What a call returns comes with its recipe.
             if isinstance(transfer.instruction, ins.Choose):
                 self._write_element(transfer, transfer.instruction)
@@ -106,11 +115,15 @@ class _Writer:
             parts.append(self._step(transfer, self._spell(code, term, values), [*map(Variable, values)], has_reals))
         return Derive(tuple(parts), recipes.joined) if len(parts) > 1 else parts[0] if parts else None
 
-    def _step(self, transfer: Transfer, text: str, values: Sequence[Term], has_reals: bool) -> Term:
+    def _text(self, transfer: Transfer, expression: str) -> str:
+        """That of a step which this transfer can make."""
         code, slot = transfer.target
-        if slot != RESULT and code.slots[slot]:
-            text = f"{code.slots[slot]} = {text}"
+        text = recipes.step_text("" if slot == RESULT else code.slots[slot], expression)
         self.texts[transfer.code].setdefault(transfer.pc, set()).add(text)
+        return text
+
+    def _step(self, transfer: Transfer, expression: str, values: Sequence[Term], has_reals: bool) -> Term:
+        text = self._text(transfer, expression)
         if has_reals:
             return Derive((text, *values), recipes.single)
         place = transfer.instruction.place  # The engine makes a plain list without Python's help.
@@ -155,7 +168,8 @@ class _Writer:
             return
         for slot in repeat.live & code.recipes.keys():
             if any(counts(each) and each.pc in loop for each in self.dependence.into[code, slot]):
-                own = (text for pc in loop for text in self.texts[code].get(pc, ()))
+                own = {text for pc in loop for text in self.texts[code].get(pc, ())}
+                own.discard(recipes.step_text(code.slots[slot], "{0}"))  # What it started from does not pile up.
                 repeat.recipes[slot] = Derive((Variable(code.recipes[slot]),), self._ageing(body, own))
 
     def _age_in_recursion(self, code: Code, call: ins.Call) -> None:

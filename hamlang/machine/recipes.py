@@ -29,7 +29,11 @@ def single(text: Value, *values: Value) -> Recipe:
 
 def of_known(name: str, value: Value) -> Recipe:
     """A value that is known without sensing is its own recipe, whichever way led to it."""
-    return single(f"{name} = {{0}}" if name else "{0}", value)
+    return single(step_text(name, "{0}"), value)
+
+
+def step_text(name: str, expression: str) -> str:
+    return f"{name} = {expression}" if name else expression
 
 
 def joined(*recipes: Recipe) -> Recipe:

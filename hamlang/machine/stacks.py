@@ -63,6 +63,8 @@ def suspended(stack: Stack) -> Stack:
 
 def without_recipes(stack: Stack) -> Stack:
     """The stack as the program sees it. Recipes key what is learned, and never change what runs."""
+    if not any(frame.code.recipes for frame in stack):
+        return stack
     return tuple(reduce(lambda each, slot: each.setting(slot, None), f.code.recipes.values(), f) for f in stack)
 
 
@@ -123,6 +125,11 @@ def exact_key(stack: Stack) -> Hashable:
 def state_key(stack: Stack) -> Hashable:
     """Equal for two stacks in the same machine state."""
     return _key(stack, identity)
+
+
+def course_key(stack: Stack) -> Hashable:
+    """Equal where a thread has come back to the same point, by whatever recipes."""
+    return state_key(without_recipes(stack))
 
 
 def identity(value: Term) -> Hashable:

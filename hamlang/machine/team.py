@@ -14,7 +14,7 @@ from hamlang.machine import faults
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code
 from hamlang.machine.interpreter import Event, after_action, alternatives, distinct, looking
-from hamlang.machine.stacks import Stack, exact_key, guards, start, state_key
+from hamlang.machine.stacks import Stack, course_key, exact_key, guards, start
 from hamlang.machine.terms import Term
 from hamlang.machine.thread import Prospect, Sensors, Thread, values_of
 from hamlang.values import Value, exact
@@ -58,7 +58,7 @@ class Team:
     def choices(self) -> list[Choice]:
         """The joint choice that the program stands at, if any, without the alternatives that lead nowhere."""
         choosing = [member for member in self.members if isinstance(member.event.instruction, ins.Choose)]
-        self.visited |= {(member.thread.owned[0], state_key(member.event.stack)) for member in choosing}
+        self.visited |= {(member.thread.owned[0], course_key(member.event.stack)) for member in choosing}
         choices = [Choice(member, self._open_alternatives(member)) for member in choosing]
         if stuck := self._spinning(choices, [min(each.alternatives, key=lambda one: one.exits) for each in choices]):
             raise faults.stuck_choice(stuck.event)
@@ -109,7 +109,7 @@ class Team:
         return members, frozenset(self.visited if choosing else ())
 
     def _seen(self, effector: int, stack: Stack) -> bool:
-        return (effector, state_key(stack)) in self.visited
+        return (effector, course_key(stack)) in self.visited
 
     def _open_alternatives(self, member: Member) -> tuple[Alternative, ...]:
         if not (options := distinct(alternatives(member.event))):

@@ -12,7 +12,7 @@ from hamlang.errors import HamError
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
 from hamlang.machine.interpreter import Event, Passage, alternatives, child, may_spin, run
-from hamlang.machine.stacks import Stack, state_key
+from hamlang.machine.stacks import Stack, course_key
 from hamlang.values import Value
 from hamlang.vocabulary import EFFECTORS, SELF, Sensor
 
@@ -87,7 +87,7 @@ class Thread:
         """A choice or fork that has been tried has nothing more to offer, whichever way it is reached."""
         try:
             event = replace(self, turns=0).run(stack)
-            instruction, here = event.instruction, (self.owned, state_key(event.stack))
+            instruction, here = event.instruction, (self.owned, course_key(event.stack))
             if isinstance(instruction, ins.Exit):
                 return Prospect.EXIT if may_spin(event.stack) else Prospect.PROGRESS
             forks = isinstance(instruction, ins.Fork) and may_spin(event.stack)

@@ -11,7 +11,7 @@ import numpy as np
 from hamlang.errors import HamError
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
-from hamlang.machine.stacks import Stack, mapped, state_key, suspended, traced, without_recipes
+from hamlang.machine.stacks import Stack, course_key, mapped, suspended, traced, without_recipes
 from hamlang.machine.terms import evaluate
 from hamlang.values import Value
 from runtime import limits
@@ -134,7 +134,7 @@ class Host(FaultReporter):
 
     def _prospect(self, thread: int, stack: Stack) -> int:
         def key(stack: Stack) -> Hashable:
-            return state_key(mapped(without_recipes(stack), without_reals))
+            return course_key(mapped(stack, without_reals))
 
         engine, visited = self.engine, set()
         for effector, at in enumerate(engine.last_visits.tolist()):
@@ -145,7 +145,7 @@ class Host(FaultReporter):
         def seen(effector: int, stack: Stack) -> bool:
             return (effector, key(stack)) in visited
 
-        return self._plain_thread(thread).prospect(self._filled(thread, without_recipes(stack)), seen)
+        return self._plain_thread(thread).prospect(self._filled(thread, stack), seen)
 
     def collect(self, thread: int, number: int) -> None:
         """Empties the heap of all but the lists that can still be read."""

@@ -14,6 +14,7 @@ from hamlang.machine.stacks import identity, state_key
 from hamlang.machine.team import Member
 from hamlang.machine.thread import values_of
 from runtime.solver.joint import JointProcess, Option
+from runtime.solver.learned_keys import learned_pick, learned_stack
 from runtime.solver.positions import Position
 from runtime.solver.recall import Recall
 
@@ -51,7 +52,7 @@ def worst_merges(joint: JointProcess, options: Sequence[Option]) -> list[Merge]:
     keys, finite = _Keys(joint), [option for option in options if math.isfinite(option.q)]
     groups: dict[Hashable, Merge] = {}
     for option in finite:
-        picks = identity(option.picks)
+        picks = identity(tuple(map(learned_pick, (each.event for each in option.position.choosers), option.picks)))
         for table in keys.tables(option.position):
             key, value = (table.machine_state, picks, *keys.read(table, option.state)), value_of(option, table.part)
             if (group := groups.get(key)) is None:
@@ -91,12 +92,13 @@ class _Keys:
 
     def _tables_at(self, position: Position) -> Iterator[_Table]:
         lines = [(runner, line) for runner in position.runners for line in abstraction(runner.event.stack).lines]
-        yield self._table("Q", position.machine_state, lines)
+        m = tuple((runner.thread.owned, state_key(learned_stack(runner.event))) for runner in position.runners)
+        yield self._table("Q", m, lines)
         main, *others = position.team.members
         if not others:
             during, after = abstraction(main.event.stack)
-            yield self._table("Qr + Qc", state_key(own_frames(main.event.stack)), [(main, during)])
-            yield self._table("Qe", position.machine_state, [(main, line) for line in after])
+            yield self._table("Qr + Qc", state_key(own_frames(learned_stack(main.event))), [(main, during)])
+            yield self._table("Qe", m, [(main, line) for line in after])
 
     def _table(self, part: Part, machine_state: Hashable, lines: list[tuple[Member, Line]]) -> _Table:
         number = self._machine_states.setdefault((part, machine_state), len(self._machine_states))

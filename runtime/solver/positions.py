@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code
-from hamlang.machine.stacks import Frame, state_key
+from hamlang.machine.stacks import Frame, course_key
 from hamlang.machine.team import Team
 from hamlang.values import Value
 from runtime.solver import limits
@@ -35,7 +35,7 @@ class Position:
         self.team, self._positions = team, positions
         self.runners = [each for each in team.members if isinstance(each.event.instruction, ins.Choose | ins.Act)]
         self.choosers = [each for each in self.runners if isinstance(each.event.instruction, ins.Choose)]
-        self.machine_state = tuple((each.thread.owned, state_key(each.event.stack)) for each in self.runners)
+        self.machine_state = tuple((each.thread.owned, course_key(each.event.stack)) for each in self.runners)
         self.returned, self.actions = team.returned, team.actions()
         self.action_key = action_key(self.actions)
         self.moves = Recall(positions.witness, self._decide if self.choosers else self._step)
