@@ -24,10 +24,8 @@ def add_recipes(codes: Sequence[Code]) -> None:
     """Follows liveness. It adds slots, but no instruction."""
     dependence = Dependence(codes)
     for code in codes:
-        sensed = Trait.SENSED | Trait.REAL
-        code.sensed_reals = frozenset(
-            slot for slot in range(len(code.slots)) if sensed in dependence.traits[code, slot]
-        )
+        sensed, slots = Trait.SENSED | Trait.REAL, range(len(code.slots))
+        code.sensed_reals = frozenset(slot for slot in slots if sensed in dependence.traits[code, slot])
         for each in code.body:
             if isinstance(each, ins.Choose) and not each.targets:
                 traits = dependence.traits_of(each.terms[0], code)

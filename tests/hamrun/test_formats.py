@@ -168,8 +168,9 @@ def places_and_states(run):
 
 def test_a_run_keeps_its_keys_when_m_gains_a_variable(monkeypatch):
     Path("spare.ham").write_text(SPARE)
-    before = played(hamrun.train("spare.ham", episodes=200, out="run"))
-    keeping_in_m(monkeypatch, lambda code, choose: choose.live)
+    with monkeypatch.context() as patch:
+        keeping_in_m(patch, lambda code, choose: frozenset())
+        before = played(hamrun.train("spare.ham", episodes=200, out="run"))
     assert places_and_states(hamrun.train("spare.ham", episodes=200)) == (["spare"], 3)
     assert played(hamrun.load("run")) == before
     assert places_and_states(resumed("run", 200)) == ([], 1)
@@ -177,9 +178,8 @@ def test_a_run_keeps_its_keys_when_m_gains_a_variable(monkeypatch):
 
 def test_states_fall_together_when_m_loses_a_variable(monkeypatch):
     Path("spare.ham").write_text(SPARE)
-    with monkeypatch.context() as patch:
-        keeping_in_m(patch, lambda code, choose: choose.live)
-        old = hamrun.train("spare.ham", episodes=200, out="run").snapshot.learned.arrays
+    old = hamrun.train("spare.ham", episodes=200, out="run").snapshot.learned.arrays
+    keeping_in_m(monkeypatch, lambda code, choose: frozenset())
     new = resumed("run", 200).snapshot.learned.arrays
     assert new["alternatives"].tolist() == old["alternatives"].tolist()
     assert new["visits"].sum() == old["visits"].sum() + 200
