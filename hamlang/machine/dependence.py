@@ -54,7 +54,7 @@ class Transfer(NamedTuple):
 class Dependence:
     def __init__(self, codes: Sequence[Code]) -> None:
         self.codes = codes
-        self.transfers = [each for code in codes for each in _transfers(code)]
+        self.transfers = [each for code in codes for pc in range(len(code.body)) for each in _transfers(code, pc)]
         self.into: defaultdict[Slot, list[Transfer]] = defaultdict(list)
         self._readers: defaultdict[Slot, list[Transfer]] = defaultdict(list)
         for transfer in self.transfers:
@@ -96,8 +96,7 @@ class Dependence:
         """Adds what depends on a choice through the paths that are taken. Until then it is only through values."""
         while sum([self._steer(code) for code in self.codes]):
             switches = [each for each in self.transfers if self.is_switch(each)]
-            chosen = {each.target for each in switches} | self._counters_behind(switches)
-            self._spread([reader for slot in chosen for reader in self._add(slot, Trait.CHOSEN)])
+            self._mark_chosen({each.target for each in switches} | self._counters_behind(switches))
 
     def traits_of(self, term: Term, scope: Code) -> Trait:
         if isinstance(term, Variable):
@@ -135,6 +134,9 @@ class Dependence:
                     traits = traits & Trait.CHOSEN | Trait.COUNTED | Trait.COMPUTED
             pending += self._add(transfer.target, traits)
 
+    def _mark_chosen(self, slots: Iterable[Slot]) -> None:
+        self._spread([reader for slot in slots for reader in self._add(slot, Trait.CHOSEN)])
+
     def _add(self, slot: Slot, traits: Trait) -> list[Transfer]:
         """Returns the transfers that this affects."""
         before = self.traits[slot]
@@ -156,8 +158,11 @@ class Dependence:
             ):
                 self._steering.add(each)
                 if pc not in self._regions[code]:  # A region holds those of the branches inside it.
-                    self._regions[code].update(_region(code, pc))
-        steered |= self._regions[code]
+                    self._regions[code].update(region := _region(code, pc))
+                    steered.update(region)
+                    # At once, or a chain of branches that each test the last one's result would need a pass for each.
+                    inside = (transfer for at in region for transfer in _transfers(code, at))
+                    self._mark_chosen([transfer.target for transfer in inside if self.is_switch(transfer)])
         called = code.body if code in self._called_by_choice else [code.body[pc] for pc in steered]
         self._called_by_choice.update(callees(called))
         return before != (len(self._steering), len(self._called_by_choice))
@@ -203,17 +208,16 @@ def _union(traits: Iterable[Trait]) -> Trait:
     return reduce(or_, traits, Trait.NONE)
 
 
-def _transfers(code: Code) -> Iterator[Transfer]:
-    """Those of asides are left out: nothing that they work out is kept."""
-    for pc, each in enumerate(code.body):
-        match each:
-            case ins.Assign(result=int(slot)) | ins.Choose(result=int(slot)) | ins.Fork(element=slot):
-                yield Transfer(code, pc, each.terms[0], (code, slot), code)
-            case ins.Return():
-                yield Transfer(code, pc, each.terms[0], (code, RESULT), code)
-            case ins.Call(callee=callee, result=int(slot)):
-                yield from (Transfer(code, pc, term, (callee, at), code) for at, term in enumerate(each.terms))
-                yield Transfer(code, pc, Variable(RESULT), (code, slot), callee)
+def _transfers(code: Code, pc: int) -> Iterator[Transfer]:
+    """Of an instruction in the body. Nothing that an aside works out is kept."""
+    match each := code.body[pc]:
+        case ins.Assign(result=int(slot)) | ins.Choose(result=int(slot)) | ins.Fork(element=slot):
+            yield Transfer(code, pc, each.terms[0], (code, slot), code)
+        case ins.Return():
+            yield Transfer(code, pc, each.terms[0], (code, RESULT), code)
+        case ins.Call(callee=callee, result=int(slot)):
+            yield from (Transfer(code, pc, term, (callee, at), code) for at, term in enumerate(each.terms))
+            yield Transfer(code, pc, Variable(RESULT), (code, slot), callee)
 
 
 def _region(code: Code, branch: int) -> range:

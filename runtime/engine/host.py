@@ -112,7 +112,8 @@ class Host(FaultReporter):
         if (engine.learns or engine.records) and not self._real_lists.is_by_position(stack):
             self._real_lists.go_by_position(stack)
             for number, (_, other) in enumerate(self.situations):
-                engine.situations[number].by_position = self._real_lists.is_by_position(other)
+                if other[-1].instruction is stack[-1].instruction:
+                    engine.situations[number].by_position = self._real_lists.is_by_position(other)
 
     def show_alternatives(self, thread: int, number: int) -> None:
         assert self.meet_alternative

@@ -187,14 +187,17 @@ def test_equal_reals_count_once():
     assert run.snapshot.learned.arrays["alternatives"]["position"].tolist() == [0, 1]
 
 
+def assert_same(resumed, whole):
+    assert resumed.index["machine_states"] == whole.index["machine_states"]
+    assert [name for name, table in whole.arrays.items() if not np.array_equal(resumed.arrays[name], table)] == []
+
+
 @pytest.mark.parametrize("stop", [40, 85, 86, 150])
 def test_a_run_resumes_bit_for_bit_as_its_list_goes_over_to_positions(stop):
     program = write("f = Choose(Forces()); Wait(); Finish(f)")
     whole = hamrun.train(program, steps=600).snapshot.learned
     hamrun.train(program, episodes=stop, out="run")
-    resumed = hamrun.train("run", resume=True, steps=600).snapshot.learned
-    assert resumed.index["machine_states"] == whole.index["machine_states"]
-    assert all(np.array_equal(resumed.arrays[name], table) for name, table in whole.arrays.items())
+    assert_same(hamrun.train("run", resume=True, steps=600).snapshot.learned, whole)
     assert len(whole.arrays["elements"]) == limits.LISTED_REALS
 
 
@@ -225,6 +228,49 @@ def test_rules_and_explanations_spell_recipes_and_positions(cli):
     explained = cli("explain run").stdout
     assert "k * X()" in explained
     assert "<element" not in explained
+
+
+KEEPERS = """domain keepaway()
+learner hamq-int
+machine Top():
+    parallel keeper in Effectors():
+        bearing = MyPassAngle()
+        while True:
+            bearing = bearing / 2 + DistanceToTeammate(Choose(Teammates()))
+            Move(Choose([bearing, bearing / 2]) % 360, Fast) if FastestToBall() else Move(bearing % 360, Slow)
+"""
+
+
+def test_a_run_resumes_bit_for_bit_with_recipes_in_its_registers():
+    Path("keepers.ham").write_text(KEEPERS)
+    whole = hamrun.train("keepers.ham", steps=300).snapshot.learned
+    hamrun.train("keepers.ham", steps=111, out="run")
+    assert_same(hamrun.train("run", resume=True, steps=300).snapshot.learned, whole)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "f = X()\n    while True: f = f / 2 + X() * Choose(-1, 0, 1); Wait()",
+        "f = X()\n    while True: f = Choose(f + X(), f - X(), f / 2); Wait()",
+        "f = X()\n    while True: f = f / 2 + Force(); Wait()",
+    ],
+)
+def test_a_loop_that_never_ends_has_a_state_for_each_last_choice(body):
+    overrides = {"learner.epsilon": 1}
+    assert machine_states(hamrun.train(write(body), learner="hamq", steps=2000, overrides=overrides)) == 1 + 3
+
+
+def test_so_has_each_depth_of_a_recursion():
+    body = "Drift(X())\nmachine Drift(f):\n    Wait(); Drift(f + X() * Choose(-1, 0, 1))"
+    run = hamrun.train(write(body, "max_steps=9"), learner="hamq", steps=2000, overrides={"learner.epsilon": 1})
+    assert machine_states(run) == 1 + 8 * 3
+
+
+def test_untrained_play_makes_no_state_for_each_new_real(monkeypatch):
+    monkeypatch.setattr(limits, "MACHINE_STATES", 2 * limits.LISTED_REALS)
+    run = hamrun.train(write(KINDS["list of a sensor"]), steps=1)
+    assert run.evaluate(1000).mean_return == pytest.approx(-2 / 3 - 1 / 2, abs=0.1)
 
 
 TEAM = """

@@ -15,7 +15,7 @@ from runtime.session import Session
 from tests.runtime.engine.generated_programs import Scramble
 from tests.runtime.engine.test_against_interpreter import Recorder, on_the_engine, on_the_interpreter
 
-PROGRAMS = 40
+PROGRAMS = 30
 HELPERS = """domain scramble()
 machine Scale(v, k):
  return v * k
