@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from hamlang.machine import instructions as ins
 from hamlang.machine.flow import slots_in, successors
 from hamlang.machine.instructions import RESULT, Code
-from hamlang.machine.terms import Apply, Compound, Lazy, Sense, Term, Variable
+from hamlang.machine.terms import Apply, Compound, Lazy, Sense, Term, Variable, parts
 from hamlang.values import has_real
 
 Slot: TypeAlias = tuple[Code, int]
@@ -26,6 +26,7 @@ class Trait(IntFlag):
     COUNTED = auto()  # from a counter or a fork's element, which a register may hold although no sensor gave it
     CHOSEN = auto()
     COMPUTED = auto()  # if it is a list, the program does not write out its elements one by one
+    VARIED = auto()  # a list that is written with an element that is no constant
 
 
 _GIVE_REALS = {"/", "atan2", "cos", "float", "sin", "sqrt"}
@@ -111,7 +112,8 @@ class Dependence:
             case Lazy(operator=operator):
                 return sources | _union(inner[operator == "if" :])
             case Apply(operator="list"):
-                return _union(inner) & ~Trait.COMPUTED
+                is_varied = any(isinstance(part, Variable | Sense) for part in parts(term))
+                return _union(inner) & ~Trait.COMPUTED | Trait.VARIED * is_varied
             case Apply(operator="elements"):
                 return inner[0]
         assert isinstance(term, Apply)

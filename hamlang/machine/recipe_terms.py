@@ -30,8 +30,8 @@ def add_recipes(codes: Sequence[Code]) -> None:
             if isinstance(each, ins.Choose) and not each.targets:
                 traits = dependence.traits_of(each.terms[0], code)
                 each.may_list_reals, each.is_written_out = hides_reals(traits), Trait.COMPUTED not in traits
-                if each.is_written_out:  # `Choose([a, b])` then sees the variables that `Choose(a, b)` does.
-                    each.kept = each.live
+                if each.is_written_out and Trait.VARIED in traits:
+                    each.kept = each.live  # `Choose([a, b])` then sees the variables that `Choose(a, b)` does.
     if hidden := [slot for slot in _in_m(dependence) if hides_reals(dependence.traits[slot])]:
         dependence.follow_choices()
         _Writer(dependence, hidden).write()

@@ -8,7 +8,7 @@ from hamlang import limits as language_limits
 from hamlang.errors import HamError, Place
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
-from hamlang.machine.stacks import traced
+from hamlang.machine.stacks import traced, without_recipes
 from hamlang.spelling import spell
 from hamlang.values import Value, kind_of, show
 from runtime import limits
@@ -67,7 +67,9 @@ class FaultReporter(Reader):
             message = f"{language_limits.LOOP_TURNS:,} choices have been made with no action between"
             raise LimitError(message, self._event(thread).instruction.place)
         chain = [self.situations[self.engine.visits[at].situation][1] for at in range(self.engine.visit_count)]
-        raise Census(chain).refusal(f"{language_limits.CHOICE_CHAIN} choices in a row with no action")
+        raise Census(map(without_recipes, chain)).refusal(
+            f"{language_limits.CHOICE_CHAIN} choices in a row with no action"
+        )
 
     def too_many_alternatives(self, thread: int, node: int) -> NoReturn:
         if node == NOBODY:

@@ -100,6 +100,7 @@ KINDS = {
     "list in a variable": "forces = [X(), 2 * X(), 3 * X()]; Finish(Choose(forces))",
     "list of a sensor": "Finish(Choose(Forces()))",
     "list of variables": "side = Side(); Pick(Choose([side, 1 - side]))",
+    "held list of integers": "sides = [Side(), 1 - Side()]; Pick(Choose(sides))",
     "list of pairs": "f, gear = Choose([[X(), 1], [2 * X(), 0], [2 * X(), 1]]); Push(f, gear)",
     "few reals in any order": "Finish((Choose(Offers()) + 0.5) * X())",
 }
