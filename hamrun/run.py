@@ -12,6 +12,8 @@ from hamrun.analysis.curves import POINTS
 from hamrun.analysis.plotting import plot
 from hamrun.formatting.notebook import Rules, episodes_frame, run_html
 from hamrun.playing.evaluation import EPISODES, Evaluation, evaluate
+from hamrun.playing.policies import SELECTED
+from hamrun.playing.selection import policy_name
 from hamrun.storage.reader import read_run
 from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter
@@ -33,17 +35,27 @@ class Run(Record):
     def __post_init__(self) -> None:
         object.__setattr__(self, "rules", Rules(self.rules))
 
-    def evaluate(
-        self, episodes: int = EPISODES, *, seed: int = 0, overrides: Mapping[str, object] | None = None
-    ) -> Evaluation:
-        """Plays the learned choices, frozen."""
-        return evaluate(self, episodes, seed=seed, overrides=overrides)
+    @property
+    def selected(self) -> str:
+        """The policy that it ships. A run that was interrupted plays some episodes to find out."""
+        return policy_name(self)
 
-    def controller(self, seed: int = 0) -> Controller:
+    def evaluate(
+        self,
+        episodes: int = EPISODES,
+        *,
+        seed: int = 0,
+        overrides: Mapping[str, object] | None = None,
+        policy: str = SELECTED,
+    ) -> Evaluation:
+        """Plays one of its policies, frozen."""
+        return evaluate(self, episodes, seed=seed, overrides=overrides, policy=policy)
+
+    def controller(self, seed: int = 0, *, policy: str = SELECTED) -> Controller:
         """The program with its learned choices, for the user's own Gymnasium or PettingZoo loop."""
         from hamrun.playing.controller import Controller  # loads numba
 
-        return Controller(self, seed)
+        return Controller(self, seed, policy)
 
     def model_report(self) -> list[dict[str, Any]]:
         """For each choice, its model's errors on transitions that the model had not yet seen."""

@@ -43,7 +43,10 @@ _NO_CHECKPOINT = (
 
 
 class Session:
-    """It goes on from a `saved` snapshot or, if `frozen`, plays the saved values from episode 0, as `play` says."""
+    """It goes on from a `saved` snapshot or, if `frozen`, plays the saved values from episode 0, as `play` says.
+
+    Frozen sessions may take turns with one `driver`, an episode at a time. It is then the caller's to close.
+    """
 
     def __init__(
         self,
@@ -55,9 +58,10 @@ class Session:
         saved: Snapshot | None = None,
         frozen: bool = False,
         play: Play = Play.GREEDY,
+        driver: Driver | None = None,
     ) -> None:
         self.environment, self.codes = environment, lower(checked)
-        self.driver = Driver(environment, Stream.seeded(seed, frozen, 0))
+        self.driver = driver or Driver(environment, Stream.seeded(seed, frozen, 0))
         problem, saved = Problem(checked, environment, frozen), saved and saved.migrated(checked)
         learner = learner.settled(problem)
         self.policy = learner.open(problem)
@@ -86,9 +90,9 @@ class Session:
             self._resume(saved.checkpoint, seed)
         if frozen and self.policy.freeze:
             self.policy.freeze()
-        decision.cautious = play is Play.CAUTIOUS
-        if saved and play is Play.TRAINING:
-            decision.frozen, decision.earlier_episodes = False, saved.learned.index["totals"]["episodes"]
+        self._saved = saved
+        if frozen:
+            self.play_as(play)
 
     def __enter__(self) -> Session:
         return self
@@ -99,6 +103,13 @@ class Session:
     def close(self) -> None:
         self.driver.kernel.close()
 
+    def play_as(self, play: Play) -> None:
+        """For a frozen session, between two episodes."""
+        decision = self.engine.decision
+        decision.cautious, decision.frozen = play is Play.CAUTIOUS, True
+        if self._saved and play is Play.TRAINING:
+            decision.frozen, decision.earlier_episodes = False, self._saved.learned.index["totals"]["episodes"]
+
     @property
     def episodes(self) -> int:
         return self.engine.progress.episodes
@@ -108,12 +119,14 @@ class Session:
         return self.engine.progress.steps
 
     @property
+    def in_episode(self) -> bool:
+        return self.engine.progress.phase != Phase.BETWEEN_EPISODES
+
+    @property
     def unfinished(self) -> tuple[int, float]:
         """The steps and the reward of the episode that is under way."""
         progress = self.engine.progress
-        return (
-            (0, 0.0) if progress.phase == Phase.BETWEEN_EPISODES else (progress.episode_steps, progress.episode_reward)
-        )
+        return (progress.episode_steps, progress.episode_reward) if self.in_episode else (0, 0.0)
 
     def advance(self, episodes: int | None, steps: int | None, seconds: float = 0.1) -> bool:
         """Runs toward these totals for about so long, and says whether one has been reached."""
@@ -180,6 +193,11 @@ class Session:
         self.engine.logged = 0
         return log
 
+    def take_last(self) -> tuple[int, float, int]:
+        """The last row of `take_log`, at a small part of its cost."""
+        self.engine.logged -= 1
+        return vars(self.engine)["log"].item(self.engine.logged)
+
     def rules(self, earlier: Iterable[Rule] = ()) -> list[Rule]:
         """The rules that this session has followed, together with those of the run that it goes on from."""
         return rules_of(self.host.builder, self._transitions(), earlier)
@@ -193,11 +211,15 @@ class Session:
 
     def snapshot(self) -> Snapshot:
         """Some of its arrays are the session's own, so write them out before going on."""
+        return Snapshot(self.learned(), self._checkpointer.save())
+
+    def learned(self) -> Saved:
+        """The part of the snapshot that frozen play needs."""
         reports = {
             "rule_use": {"short_circuits": bool(self.engine.short_circuit), "effectors": self.environment.effectors},
             "model_report": self._batches and self._batches.report(self._spell),
         }
-        return Snapshot(self._learned.export(self.host, self.policy.memory, reports), self._checkpointer.save())
+        return self._learned.export(self.host, self.policy.memory, reports)
 
     def _resume(self, checkpoint: Saved | None, seed: int) -> None:
         if checkpoint and checkpoint.index.get("writer") == self._checkpointer.writer:

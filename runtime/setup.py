@@ -65,6 +65,7 @@ class Setup:
     settings: Settings
     budget: Budget
     folder: Folder = field(default_factory=Folder)
+    select: bool = True  # whether training ends by choosing which policy to ship
 
 
 def set_up(
@@ -97,7 +98,8 @@ def set_up(
             raise CheckError(in_order(builder.faults))
     assert environment and checked
     settings = Settings(program.domain.name, learner, given, builder.options)
-    return Setup(checked, environment, built_learner, settings, _budget(checked), builder.folder)
+    budget, select = _train_line(checked)
+    return Setup(checked, environment, built_learner, settings, budget, builder.folder, select)
 
 
 def as_value(key: str, value: object) -> Value:
@@ -135,10 +137,11 @@ def _may_have_files(line: syntax.Declaration) -> bool:
     return hasattr(found, "source_option") or found.__module__.partition(".")[0] not in OUR_PACKAGES
 
 
-def _budget(checked: Checked) -> Budget:
+def _train_line(checked: Checked) -> tuple[Budget, bool]:
     keywords = checked.program.budget.options if checked.program.budget else ()
     totals: dict[str, Any] = {keyword.name: hamlang.evaluate(keyword.value, checked.constants) for keyword in keywords}
-    return Budget(**totals) if totals else Budget(steps=DEFAULT_STEPS)
+    select = totals.pop("select", True)
+    return Budget(**totals) if totals else Budget(steps=DEFAULT_STEPS), select
 
 
 class _Builder:

@@ -8,6 +8,7 @@ from hamlang.errors import HamError, Place, suggestion
 from hamlang.values import show
 
 _BUDGETS = ("episodes", "steps")
+_TRAIN_OPTIONS = (*_BUDGETS, "select")
 
 
 def check_definitions(context: Context) -> None:
@@ -36,10 +37,13 @@ def _check_top(context: Context) -> None:
 
 
 def _check_budget(context: Context, budget: syntax.Declaration) -> None:
-    if len(budget.options) != 1:
-        context.fault("train takes one option: train(episodes=N) or train(steps=N)", budget)
+    if not budget.options or sum(option.name in _BUDGETS for option in budget.options) > 1:
+        context.fault("train takes one option for its length: train(episodes=N) or train(steps=N)", budget)
     for option in budget.options:
-        if option.name not in _BUDGETS:
-            context.fault(f"train has no option '{option.name}'{suggestion(option.name, _BUDGETS)}", option)
+        if option.name not in _TRAIN_OPTIONS:
+            context.fault(f"train has no option '{option.name}'{suggestion(option.name, _TRAIN_OPTIONS)}", option)
+        elif option.name == "select":
+            if (select := context.required(option.value)) and type(select.value) is not bool:
+                context.fault(f"'select' must be True or False, but it is {show(select.value)}", select)
         elif (count := context.required(option.value)) and not (type(count.value) is int and count.value > 0):
             context.fault(f"'{option.name}' must be a positive integer, but it is {show(count.value)}", count)

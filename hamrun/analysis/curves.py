@@ -29,6 +29,8 @@ class Curve:
     returns: list[float]
     step_seconds: float | None = None
     truncated: float = 0.0  # the share of the last point that truncated episodes make up
+    selected: str | None = None  # in a study that selects: the policy that the run would ship
+    after: float | None = None  # and its mean return
 
     def along(self, axis: str) -> Reals:
         if axis == "hours":

@@ -57,6 +57,13 @@ set_option = click.option(
     help="Override domain.OPTION, learner.OPTION or a const. May be repeated.",
 )
 learner_option = click.option("--learner", metavar="NAME", help="Use this learner in place of the program's.")
+policy_option = click.option(
+    "--policy",
+    metavar="NAME",
+    default="selected",
+    show_default=True,
+    help="Which to play: selected, greedy, cautious, earlier, training or untrained.",
+)
 json_option = click.option(
     "--json", "as_json", is_flag=True, callback=_reserve_stdout, help="Print one JSON value and nothing else."
 )
@@ -70,7 +77,7 @@ def episode_options(command: Callable[..., None]) -> Callable[..., None]:
         ("--seed", SEED, 0, "Another seed gives other episodes."),
     ):
         command = click.option(name, type=kind, metavar="N", default=default, show_default=True, help=text)(command)
-    return set_option(command)
+    return set_option(policy_option(command))
 
 
 def echo_json(value: object) -> None:

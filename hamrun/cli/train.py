@@ -19,6 +19,11 @@ from hamrun.cli.shared import COUNT, PATH, SEED, echo_json, json_option, learner
 @set_option
 @click.option("--evaluate-every", type=COUNT, metavar="N", help="Freeze and evaluate after every N episodes.")
 @click.option("--evaluate-episodes", type=COUNT, metavar="N", help="The episodes of each evaluation.  [default: 200]")
+@click.option(
+    "--select/--no-select",
+    default=None,
+    help="Ship the policy that measures best, or else the last greedy one.  [default: the program's, or --select]",
+)
 @click.option("--out", type=PATH, metavar="RUN", help="A new or empty folder.  [default: runs/PROGRAM-N]")
 @click.option("--resume", is_flag=True, help="Go on with the run in --out, or else this program's latest.")
 @json_option
@@ -50,15 +55,16 @@ def _folder(program: Path, out: Path | None, resume: bool) -> AbstractContextMan
 
 
 def _report(run: hamrun.Run, as_json: bool, finished: bool) -> None:
-    from hamrun.playing.quick_look import before_and_after
+    from hamrun.playing.selection import selection_of
+    from hamrun.reports.outcome import training_report
     from hamrun.reports.summary import training_summary
 
-    if as_json:
-        totals = {"episodes": run.episodes, "steps": run.steps, "train_seconds": run.train_seconds}
-        echo_json({"run": str(run.path), **totals, "rules": len(run.rules), "notes": run.notes})
-        return
     try:
-        click.echo(training_summary(run, before_and_after(run, progress=True) if finished else None))
+        selection = selection_of(run, progress=True) if finished else None  # Without `select`, it is measured only now.
     except (hamrun.HamError, hamrun.Interrupted):
         click.echo(f"Training is complete, and saved in {run.path}. The evaluation after it did not finish.", err=True)
         raise
+    if as_json:
+        echo_json({"run": str(run.path), **training_report(run, selection)})
+    else:
+        click.echo(training_summary(run, selection))

@@ -7,6 +7,8 @@ from collections.abc import Collection, Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
+from hamrun.playing.policies import SELECTED, frozen_policy
+from hamrun.playing.selection import policy_name
 from hamrun.storage.record import Record
 from runtime.session import Session
 from runtime.setup import require_count
@@ -20,7 +22,7 @@ logger = logging.getLogger("hamrun")
 class Controller:
     """Given the same observations and seed, it acts as `evaluate` does. It learns nothing, and ends no episode."""
 
-    def __init__(self, record: Record, seed: int = 0) -> None:
+    def __init__(self, record: Record, seed: int = 0, policy: str = SELECTED) -> None:
         require_count("seed", seed, least=0)
         setup = record.set_up()
         if not hasattr(setup.environment, "source_option"):
@@ -30,7 +32,10 @@ class Controller:
 
         remote = Remote(setup.environment)  # type: ignore[arg-type]
         self._table = remote.table
-        self._session = Session(setup.checked, remote, setup.learner, seed, saved=record.snapshot, frozen=True)
+        played = frozen_policy(record, setup, policy_name(record, policy))
+        self._session = Session(
+            setup.checked, remote, played.setup.learner, seed, saved=played.saved, frozen=True, play=played.play
+        )
         self._masks_in_info = self._misses_info = bool(
             record.snapshot and record.snapshot.learned.index["tallies"].get("masks_in_info")
         )

@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import hamlang
+from hamlang.errors import HamError
 from hamrun.playing.changes import require_transferable
 from hamrun.playing.interrupts import StopRequest
 from hamrun.playing.player import open_player
+from hamrun.playing.policies import (
+    GREEDY,
+    SELECTED,
+    UNTRAINED,
+    UNTRAINED_LEARNER,
+    UNTRAINED_OPTIONS,
+    FrozenPolicy,
+    frozen_policy,
+    require_policy,
+)
+from hamrun.playing.selection import policy_name
+from hamrun.playing.selection.evidence import estimate_of
 from hamrun.playing.truncation import truncation_notes
 from hamrun.storage.reader import as_record, is_program
 from hamrun.storage.record import Log, Record, count_endings
-from runtime import plugins
+from runtime.learners.contract import Play
 from runtime.saving.snapshot import Snapshot
 from runtime.setup import Budget, Setup, require_count, set_up
 
 EPISODES = 100
-UNTRAINED, UNTRAINED_OPTIONS = "random", {"learner.defaults": True}
-"""The learner that takes a choice's default if it has one, and otherwise picks at random."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,7 @@ class Evaluation:
     mean_steps: float
     truncated: int  # episodes that the step limit cut off
     returned: int  # episodes that ended because Top returned
+    policy: str  # which was played
     notes: tuple[str, ...]
 
 
@@ -41,19 +52,25 @@ def evaluate(
     *,
     seed: int = 0,
     overrides: Mapping[str, object] | None = None,
+    policy: str = SELECTED,
     progress: bool = False,
 ) -> Evaluation:
-    """Plays a run's learned choices. Given a program, plays its defaults, and chooses at random where it has none."""
+    """Plays one of a run's policies. Given a program, plays its defaults, and chooses at random where it has none."""
     require_count("episodes", episodes)
     require_count("seed", seed, least=0)
     if isinstance(subject, Record) or not is_program(Path(subject)):
         record = as_record(subject)
-        (setup, notes), saved = frozen_setup(record, overrides), record.snapshot
+        setup, notes = frozen_setup(record, overrides)
+        name = policy_name(record, policy, progress)
+        played = frozen_policy(record, setup, name)
     else:
-        setup = set_up(hamlang.load(Path(subject)), UNTRAINED, overrides, UNTRAINED_OPTIONS)
-        saved, notes = None, []
-    log, played_notes = play_frozen(setup, saved, seed, Budget(episodes), progress)
-    return evaluation_of(log, [*notes, *played_notes])
+        require_policy(policy)
+        if policy not in (SELECTED, UNTRAINED):
+            raise HamError(f"{subject}: a program has learned nothing, so it has no {policy} policy; give a run folder")
+        setup = set_up(hamlang.load(Path(subject)), UNTRAINED_LEARNER, overrides, UNTRAINED_OPTIONS)
+        name, played, notes = UNTRAINED, FrozenPolicy(setup, None), []
+    log, played_notes = play_frozen(played.setup, played.saved, seed, Budget(episodes), progress, play=played.play)
+    return evaluation_of(log, [*notes, *played_notes], name)
 
 
 def frozen_setup(record: Record, overrides: Mapping[str, object] | None) -> tuple[Setup, list[str]]:
@@ -71,15 +88,17 @@ def frozen_setup(record: Record, overrides: Mapping[str, object] | None) -> tupl
     return setup, notes + require_transferable(trained, setup)
 
 
-def untrained(setup: Setup) -> Setup:
-    return replace(setup, learner=plugins.find("learner", UNTRAINED)(defaults=True))
-
-
 def play_frozen(
-    setup: Setup, saved: Snapshot | None, seed: int, budget: Budget, progress: bool, stop: StopRequest | None = None
+    setup: Setup,
+    saved: Snapshot | None,
+    seed: int,
+    budget: Budget,
+    progress: bool,
+    stop: StopRequest | None = None,
+    play: Play = Play.GREEDY,
 ) -> tuple[Log, list[str]]:
     """The episodes that ended, and the session's notes."""
-    with open_player(setup, seed, saved, frozen=True, stop=stop) as player:
+    with open_player(setup, seed, saved, frozen=True, stop=stop, play=play) as player:
         for _ in player.slices(budget, "evaluating" if progress else None):
             pass
         log, notes = player.log(), player.notes()
@@ -87,13 +106,13 @@ def play_frozen(
     return log, notes
 
 
-def evaluation_of(log: Log, notes: Iterable[str]) -> Evaluation:
+def evaluation_of(log: Log, notes: Iterable[str], policy: str = GREEDY) -> Evaluation:
+    estimate = estimate_of(log)
+    assert estimate
     return Evaluation(
-        episodes=len(log),
-        mean_return=float(log["reward"].mean()),
-        standard_error=float(log["reward"].std(ddof=1)) / math.sqrt(len(log)) if len(log) > 1 else None,
+        **vars(estimate),
         mean_steps=float(log["steps"].mean()),
-        truncated=count_endings(log, "truncated"),
         returned=count_endings(log, "returned"),
+        policy=policy,
         notes=(*notes, *truncation_notes(log)),
     )

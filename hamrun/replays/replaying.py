@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
 from hamrun.playing.evaluation import frozen_setup
+from hamrun.playing.policies import GREEDY, POLICIES, SELECTED, FrozenPolicy, frozen_policy
+from hamrun.playing.selection import policy_name
 from hamrun.replays.explanation import as_text
 from hamrun.storage.reader import as_record
 from hamrun.storage.record import Record
 from runtime.domains.drawing import Artist, Shape
-from runtime.saving.snapshot import Snapshot
-from runtime.setup import Setup, require_count
+from runtime.setup import require_count
 from runtime.tracing.trace import Trace
 
 if TYPE_CHECKING:
@@ -57,12 +58,13 @@ def explain(
     episode: int = 1,
     steps: int = STEPS,
     overrides: Mapping[str, object] | None = None,
+    policy: str = SELECTED,
 ) -> Explanation:
     """Up to so many `steps` of the episode that `evaluate` plays under this seed and number."""
     record = as_record(run)
-    setup, notes = frozen_setup(record, overrides)
-    trace = _trace(setup, record.snapshot, None, seed, episode, steps)
-    notes += setup.folder.notes()
+    played, notes = _played(record, overrides, policy)
+    trace = _trace(played, None, seed, episode, steps)
+    notes += played.setup.folder.notes()
     heading = f"Episode {episode:,} of seed {seed}: {record.program} with {record.settings.learner}, frozen"
     return Explanation(trace, "\n".join([heading, *(f"Note: {note}" for note in notes)]))
 
@@ -75,6 +77,7 @@ def watch(
     episode: int = 1,
     steps: int = STEPS,
     overrides: Mapping[str, object] | None = None,
+    policy: str = SELECTED,
 ) -> Replay:
     """The episode of `explain`, beside what the program does from the same start with nothing learned."""
     from hamrun.replays.page import page
@@ -83,14 +86,15 @@ def watch(
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
         raise HamError(f"{out}: the name of a replay must end in .html")
     record = as_record(run)
-    setup, notes = frozen_setup(record, overrides)
+    played, notes = _played(record, overrides, policy)
+    setup = played.setup
     with setup.folder:
         artist: Artist | None = getattr(setup.environment, "artist", lambda: None)()
 
     def draw(state: Any, marks: Sequence[Shape]) -> Any:
         return pack(artist.draw(state), marks) if artist else None
 
-    before, after = (_trace(setup, record.snapshot, draw, seed, episode, steps, learned) for learned in (False, True))
+    before, after = (_trace(played, draw, seed, episode, steps, learned) for learned in (False, True))
     notes += setup.folder.notes()
     replay = Replay(
         page(record, setup.environment, artist, before, after, [f"seed {seed}, episode {episode:,}", *notes])
@@ -101,9 +105,14 @@ def watch(
     return replay
 
 
-def _trace(
-    setup: Setup, saved: Snapshot | None, draw: Draw | None, seed: int, episode: int, steps: int, learned: bool = True
-) -> Trace:
+def _played(record: Record, overrides: Mapping[str, object] | None, policy: str) -> tuple[FrozenPolicy, list[str]]:
+    (setup, notes), name = frozen_setup(record, overrides), policy_name(record, policy)
+    if name != GREEDY:
+        notes.append(f"the policy is {name}: {POLICIES[name]}; --policy greedy plays by the last values alone")
+    return frozen_policy(record, setup, name), notes
+
+
+def _trace(played: FrozenPolicy, draw: Draw | None, seed: int, episode: int, steps: int, learned: bool = True) -> Trace:
     require_count("seed", seed, least=0)
     require_count("episode", episode)
     require_count("steps", steps)
@@ -111,8 +120,11 @@ def _trace(
     from runtime.session import Session
     from runtime.tracing.recorder import Recorder
 
+    setup, saved = played.setup, played.saved
     with (
         setup.folder,
-        Session(setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=True) as session,
+        Session(
+            setup.checked, setup.environment, setup.learner, seed, saved=saved, frozen=True, play=played.play
+        ) as session,
     ):
         return Recorder(session, draw, None if learned else Stream.seeded(seed, episode)).record(episode, steps)

@@ -7,36 +7,39 @@ from collections.abc import Iterable
 
 from hamrun.formatting.wording import counted, listed
 from hamrun.playing.evaluation import Evaluation
+from hamrun.playing.policies import POLICIES, UNTRAINED
+from hamrun.playing.selection.evidence import half_width
+from hamrun.reports.outcome import used
 from hamrun.run import Run
 from hamrun.storage.manifest import EVALUATIONS
-from hamrun.storage.record import count_endings
+from hamrun.storage.record import Estimate, Selection, count_endings
 
 
-def training_summary(run: Run, before_and_after: tuple[Evaluation | None, Evaluation | None] | None) -> str:
-    """Without the two evaluations, it is the summary of a run that was stopped."""
+def training_summary(run: Run, selection: Selection | None) -> str:
+    """Without a selection, it is the summary of a run that was stopped."""
     speed = f" ({run.steps / run.train_seconds:,.0f} steps/s)" if run.train_seconds else ""
     heading = (
-        f"{'Trained' if before_and_after else 'Stopped'} {run.program} with {_learner(run)}: "
+        f"{'Trained' if selection else 'Stopped'} {run.program} with {_learner(run)}: "
         f"{counted(run.episodes, 'episode')}, {counted(run.steps, 'step')} in {run.train_seconds:.2f} s{speed}"
     )
     folder = shlex.quote(str(run.path))
-    looks = dict(zip(("before", "after"), before_and_after or (), strict=False))
     rows = [
-        *((f"return {when}", _quick_look(look)) for when, look in looks.items()),
+        *_values(run),
+        *(_outcome(run, selection) if selection else ()),
         *_endings(run.episodes, count_endings(run.log, "truncated"), count_endings(run.log, "returned")),
         *_evaluations(run),
-        ("rules", f"{len(run.rules):,}"),
+        *([("rules", f"{len(run.rules):,}")] if run.rules else ()),
         *_files(run),
-        *(("note", note) for note in run.notes),
-        *(("note", f"{when}, {note}") for when, look in looks.items() if look for note in _news(look, run)),
+        *(("note", note) for note in (*run.notes, *(selection.notes if selection else ()))),
         ("run folder", str(run.path)),
     ]
-    commands = [f"eval {folder}", f"rules {folder}"] if before_and_after else [f"train {folder} --resume"]
+    commands = [f"eval {folder}"] + [f"rules {folder}"] * bool(run.rules) if selection else [f"train {folder} --resume"]
     return "\n".join([heading, *_table(rows), "Next:", *(f"  hamrun {command}" for command in commands)])
 
 
 def evaluation_summary(evaluation: Evaluation) -> str:
     rows = [
+        ("policy", evaluation.policy),
         ("mean return", _mean_return(evaluation)),
         ("mean steps", f"{evaluation.mean_steps:,.1f}"),
         *_endings(evaluation.episodes, evaluation.truncated, evaluation.returned),
@@ -48,6 +51,42 @@ def evaluation_summary(evaluation: Evaluation) -> str:
 def _learner(run: Run) -> str:
     method = run.settings.options.get("learner.method")
     return run.settings.learner + ("" if method in (None, "q") else f" ({method})")
+
+
+def _values(run: Run) -> list[tuple[str, str]]:
+    facts = used(run)
+    if facts["values"] is None:
+        return []
+    source = "" if run.settings.options.get("learner.gamma") is not None else " (automatic)"
+    return [("values", facts["values"]), ("discount", f"{facts['gamma']:.6g}{source}")]
+
+
+def _outcome(run: Run, selection: Selection) -> list[tuple[str, str]]:
+    cost = f"; {counted(selection.steps, 'step')} to select and measure" if run.select else "; selection is off"
+    return [
+        ("return before", _estimate(selection.before)),
+        ("return after", _estimate(selection.after)),
+        ("selected", f"{selection.policy}: {POLICIES[selection.policy]}{cost}"),
+        *(() if selection.helped else _no_help(selection)),
+    ]
+
+
+def _no_help(selection: Selection) -> list[tuple[str, str]]:
+    if selection.policy != UNTRAINED:
+        return [("result", "learning did not help, as far as these episodes can show")]
+    return [
+        ("result", "learning did not help: nothing learned beat the program as written, so the run keeps that"),
+        ("compared", ", ".join(f"{name} {mean:.5g}" for name, mean in selection.raced.items())),
+    ]
+
+
+def _estimate(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return "unknown"
+    mean, width = estimate.mean_return, half_width(estimate)
+    spread = f", 95% interval {mean - width:.4g} to {mean + width:.4g}" if width else ", all alike" * (width == 0)
+    cut = f"; {estimate.truncated:,} truncated" if estimate.truncated else ""
+    return f"{mean:.5g} ({counted(estimate.episodes, 'frozen episode')}{spread}){cut}"
 
 
 def _evaluations(run: Run) -> list[tuple[str, str]]:
@@ -62,16 +101,6 @@ def _evaluations(run: Run) -> list[tuple[str, str]]:
 def _files(run: Run) -> list[tuple[str, str]]:
     kinds = [("files kept", list(run.inventory.kept)), ("not kept", run.inventory.unkept)] if run.inventory else []
     return [(label, listed(names)) for label, names in kinds if names]
-
-
-def _news(evaluation: Evaluation, run: Run) -> list[str]:
-    return [note for note in evaluation.notes if note not in run.notes]
-
-
-def _quick_look(evaluation: Evaluation | None) -> str:
-    if evaluation is None:
-        return "unknown: the episodes are too long for a quick look; use hamrun eval"
-    return _mean_return(evaluation) + (f"; {evaluation.truncated:,} truncated" if evaluation.truncated else "")
 
 
 def _mean_return(evaluation: Evaluation) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hamlang.errors import HamError
-from hamrun.storage.record import EVALUATE_EPISODES
+from hamrun.storage.record import EVALUATE_EPISODES, Estimate, Selection
 from runtime.saving.snapshot import damaged
 from runtime.setup import Budget, Settings, as_value
 
@@ -64,6 +64,9 @@ class Manifest:
     evaluate_episodes: int = EVALUATE_EPISODES
     inventory: dict[str, Any] | None = None  # the files that the domain has read
     kept: dict[str, str] = field(default_factory=dict)  # from the name of each that the run keeps to its copy here
+    select: bool = False
+    earlier: int | None = None  # the steps at which the earlier snapshot was taken
+    selection: Selection | None = None
     format: int = FORMAT
 
     def encode(self) -> bytes:
@@ -75,6 +78,10 @@ class Manifest:
 
 def learned_folder(number: int | str) -> str:
     return f"learned-{number}"
+
+
+def earlier_folder(steps: int | str) -> str:
+    return f"earlier-{steps}"
 
 
 def checkpoint_folder(number: int | str) -> str:
@@ -99,6 +106,7 @@ def read_manifest(folder: Path) -> Manifest:
                 "settings": _settings(**fields["settings"]),
                 "budget": Budget(**fields["budget"]),
                 "files": {name: Seal(**seal) for name, seal in fields["files"].items()},
+                "selection": fields.get("selection") and _selection(**fields["selection"]),
             }
         )
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -108,6 +116,11 @@ def read_manifest(folder: Path) -> Manifest:
 def _settings(domain: str, learner: str, overrides: dict[str, Any], options: dict[str, Any]) -> Settings:
     overrides, options = ({key: as_value(key, value) for key, value in part.items()} for part in (overrides, options))
     return Settings(domain, learner, overrides, options)
+
+
+def _selection(before: Any, after: Any, notes: list[str], **others: Any) -> Selection:
+    before, after = (estimate and Estimate(**estimate) for estimate in (before, after))
+    return Selection(before=before, after=after, notes=tuple(notes), **others)
 
 
 def _checksum(fields: dict[str, Any]) -> int:

@@ -28,10 +28,11 @@ from hamrun.storage.manifest import (
     Manifest,
     Seal,
     checkpoint_folder,
+    earlier_folder,
     learned_folder,
     read_manifest,
 )
-from hamrun.storage.record import Record
+from hamrun.storage.record import Earlier, Record
 from runtime.cache.rules import Rule
 from runtime.files.inventory import Inventory
 from runtime.saving.snapshot import Saved, Snapshot, damaged
@@ -98,6 +99,10 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         snapshot = Snapshot(saved(f"{learned}/{INDEX}", f"{learned}/{TABLES}"))
         with suppress(HamError):  # A run can do without it, and says so when it resumes.
             snapshot = replace(snapshot, checkpoint=saved(f"{checkpoint}/{THREADS}", f"{checkpoint}/{STRUCTS}"))
+    earlier = None
+    if manifest.earlier:
+        home = earlier_folder(manifest.earlier)
+        earlier = Earlier(manifest.earlier, saved(f"{home}/{INDEX}", f"{home}/{TABLES}"))
     kept = {name: read(copy, bytes) for name, copy in manifest.kept.items()}
     return Record(
         sources=sources,
@@ -114,4 +119,7 @@ def _read_checkpoint(folder: Path, manifest: Manifest) -> Record:
         notes=tuple(manifest.notes),
         inventory=Inventory.from_json(manifest.inventory, kept) if manifest.inventory else None,
         snapshot=snapshot,
+        select=manifest.select,
+        earlier=earlier,
+        selection=manifest.selection,
     )

@@ -15,7 +15,7 @@ import hamlang
 from runtime.cache.rules import Rule
 from runtime.episodes import ENDINGS
 from runtime.files.inventory import Inventory
-from runtime.saving.snapshot import Snapshot
+from runtime.saving.snapshot import Saved, Snapshot
 from runtime.setup import Budget, Settings, Setup, set_up
 
 Log = NDArray[np.void]
@@ -37,6 +37,36 @@ class CurvePoint(NamedTuple):
     truncated: int
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """A policy's mean return."""
+
+    mean_return: float
+    standard_error: float | None  # One episode gives none.
+    episodes: int
+    truncated: int  # those that were cut off, which count with the return that they had
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The policy that a run ships, and how it compares with the untrained program."""
+
+    policy: str
+    steps: int  # spent on finding out
+    before: Estimate | None  # None if the policy met a fault in its first episode
+    after: Estimate | None  # on episodes that played no part in selecting
+    helped: bool  # whether it was clearly ahead of the untrained program
+    raced: dict[str, float]  # each candidate's mean return in the race
+    notes: tuple[str, ...] = ()
+
+
+class Earlier(NamedTuple):
+    """What had been learned after so many steps."""
+
+    steps: int
+    learned: Saved
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Record:
     sources: Mapping[str, str] = field(repr=False)  # the main file first
@@ -45,6 +75,7 @@ class Record:
     budget: Budget
     evaluate_every: int | None = None
     evaluate_episodes: int = EVALUATE_EPISODES
+    select: bool = False  # whether it ships the policy that measures best, or else the greedy one
     steps: int = 0  # those of an unfinished episode included
     train_seconds: float = 0.0
     log: Log = field(default_factory=lambda: np.empty(0, LOG_ROW), repr=False)
@@ -52,6 +83,8 @@ class Record:
     evaluations: tuple[CurvePoint, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
     snapshot: Snapshot | None = field(default=None, repr=False)  # None until training has begun
+    earlier: Earlier | None = field(default=None, repr=False)
+    selection: Selection | None = field(default=None, repr=False)  # None until training is complete, or unless `select`
     inventory: Inventory | None = field(default=None, repr=False)  # the files that the domain has read
     env: object = field(default=None, repr=False)  # an environment from Python, which no run folder keeps
 

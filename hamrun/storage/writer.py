@@ -35,10 +35,11 @@ from hamrun.storage.manifest import (
     Manifest,
     Seal,
     checkpoint_folder,
+    earlier_folder,
     learned_folder,
     read_manifest,
 )
-from hamrun.storage.record import Log, Record, versions
+from hamrun.storage.record import Earlier, Log, Record, Selection, versions
 from runtime.cache.rules import Rule
 from runtime.saving.snapshot import Saved, Snapshot
 
@@ -99,6 +100,7 @@ class RunWriter:
         with _writing(folder):
             try:
                 files |= _write_snapshot(folder, number, record.snapshot, record.rules)
+                files |= _write_earlier(folder, record.earlier, old)
                 kept = _write_kept(folder, record, old.kept, files)
                 new = _describe(record, old.sources, kept, number, files)
                 _write(folder / NEXT_MANIFEST, new.encode())
@@ -108,12 +110,21 @@ class RunWriter:
                         file.write(rows)
             except OSError:
                 _remove_snapshot(folder, number)  # a full disk gets its room back
+                _remove_earlier(folder, but=old.earlier)
                 raise
             (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
         self.manifest = new
         self._staged_rows.clear()
         for earlier in (number - 1, number - 2):  # a kill may have spared the second
             _remove_snapshot(folder, earlier)
+        _remove_earlier(folder, but=new.earlier)
+
+    def save_selection(self, selection: Selection) -> None:
+        """Adds it to the last save."""
+        new = replace(self.manifest, selection=selection)
+        with _writing(self.folder):
+            _commit(self.folder, new)
+        self.manifest = new
 
 
 def _write_snapshot(folder: Path, number: int, snapshot: Snapshot, rules: Iterable[Rule]) -> dict[str, Seal]:
@@ -122,6 +133,22 @@ def _write_snapshot(folder: Path, number: int, snapshot: Snapshot, rules: Iterab
     if snapshot.checkpoint:
         seals |= _write_saved(folder, f"{checkpoint}/{THREADS}", f"{checkpoint}/{STRUCTS}", snapshot.checkpoint)
     return seals | {f"{learned}/{RULES}": _write(folder / learned / RULES, encode_rules(rules))}
+
+
+def _write_earlier(folder: Path, earlier: Earlier | None, old: Manifest) -> dict[str, Seal]:
+    """It seldom changes, so it has a folder that outlasts the saves."""
+    if earlier is None:
+        return {}
+    index, tables = (f"{earlier_folder(earlier.steps)}/{name}" for name in (INDEX, TABLES))
+    if earlier.steps == old.earlier:
+        return {name: old.files[name] for name in (index, tables)}
+    return _write_saved(folder, index, tables, earlier.learned)
+
+
+def _remove_earlier(folder: Path, but: int | None) -> None:
+    for path in folder.glob(earlier_folder("*")):
+        if path.name.removeprefix(earlier_folder("")).isdigit() and path.name != earlier_folder(but or 0):
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def _write_saved(folder: Path, index: str, arrays: str, saved: Saved) -> dict[str, Seal]:
@@ -173,6 +200,9 @@ def _describe(
         evaluate_episodes=record.evaluate_episodes,
         inventory=record.inventory.as_json() if record.inventory else None,
         kept=kept,
+        select=record.select,
+        earlier=record.earlier.steps if record.earlier else None,
+        selection=record.selection,
     )
 
 
@@ -184,10 +214,15 @@ def _begin(folder: Path, record: Record) -> Manifest:
     contents = {copies[name]: text.encode() for name, text in record.sources.items()} | {LOG: LOG_HEADER}
     files = {name: _write(folder / name, data) for name, data in contents.items()}
     kept = _write_kept(folder, record, {}, files)
-    manifest = replace(_describe(record, copies, kept, 0, files), episodes=0, steps=0, train_seconds=0.0)
+    manifest = _describe(record, copies, kept, 0, files)
+    manifest = replace(manifest, episodes=0, steps=0, train_seconds=0.0, earlier=None, selection=None)
+    _commit(folder, manifest)
+    return manifest
+
+
+def _commit(folder: Path, manifest: Manifest) -> None:
     _write(folder / NEXT_MANIFEST, manifest.encode())
     (folder / NEXT_MANIFEST).replace(folder / MANIFEST)
-    return manifest
 
 
 def _require_vacant(folder: Path) -> None:

@@ -30,6 +30,7 @@ _Kinds = dict[str, tuple[tuple[type, ...], str]]
 _TEXT, _INTEGER, _TABLES = ((str,), "a string"), ((int,), "an integer"), ((list,), "a list of tables")
 _SHARED: _Kinds = {
     **dict.fromkeys(("episodes", "steps", "points", "evaluate_every", "evaluate_episodes"), _INTEGER),
+    "select": ((bool,), "true or false"),
     "set": ((dict,), "a table"),
 }
 """An arm takes these from the top of the file, unless it has its own."""
@@ -166,6 +167,7 @@ class _Reader:
             points=table.get("points", POINTS),
             evaluate_every=table.get("evaluate_every"),
             evaluate_episodes=table.get("evaluate_episodes", EVALUATE_EPISODES),
+            select=table.get("select", setup.select),
             versions=versions(),
             code=self.code.of(setup, registration.module if registration else None),
             registration=registration,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,6 +37,8 @@ class Summary:
     final_iqm: Interval
     lead: Interval | None  # of `final`, over the next arm
     overall: Interval  # the mean of all their points
+    after: Interval | None  # the mean return of the selected policies, if the runs selected
+    selected: Mapping[str, int]  # how many runs selected each policy
     truncated: float  # the share of `final` that truncated episodes make up, as a mean over the seeds
     reached: int | None  # how many reached the threshold, if there is one
     steps_to_threshold: Interval | None  # among those
@@ -73,6 +76,7 @@ class Findings:
         curves, finals, threshold = self.curves[label].values(), self._finals(label), self.experiment.threshold
         crossings = [] if threshold is None else [_crossing(curve, threshold) for curve in curves]
         steps = [each for each in crossings if each is not None]
+        afters = [curve.after for curve in curves if curve.after is not None]
         return Summary(
             arm=label,
             runs=len(finals),
@@ -80,6 +84,8 @@ class Findings:
             final_iqm=statistics.interquartile_mean(finals),
             lead=statistics.lead(finals, self._finals(following)) if following else None,
             overall=statistics.mean([fmean(curve.returns) for curve in curves]),
+            after=statistics.mean(afters) if afters else None,
+            selected=dict(Counter(curve.selected for curve in curves if curve.selected).most_common()),
             truncated=fmean(curve.truncated for curve in curves),
             reached=None if threshold is None else len(steps),
             steps_to_threshold=statistics.mean(steps) if steps else None,

@@ -11,9 +11,9 @@ from hamlang.values import show
 from hamrun.analysis.statistics import Interval
 from hamrun.formatting.wording import aligned, counted
 from hamrun.playing.truncation import MUCH
-from hamrun.studies.findings import Findings
+from hamrun.studies.findings import Findings, Summary
 
-_INTERVALS = ("final", "final_iqm", "lead", "overall", "steps_to_threshold")
+_INTERVALS = ("final", "final_iqm", "lead", "overall", "steps_to_threshold", "after")
 
 
 def curve_rows(study: Findings) -> Iterator[dict[str, Any]]:
@@ -35,7 +35,7 @@ def summary_rows(study: Findings) -> Iterator[dict[str, Any]]:
         for name in _INTERVALS:
             interval = getattr(summary, name)
             row |= {name + end: interval and getattr(interval, end[1:] or "value") for end in ("", "_low", "_high")}
-        yield row | {"reached": summary.reached, "truncated": summary.truncated}
+        yield row | {"reached": summary.reached, "truncated": summary.truncated, "selected": _selected(summary)}
 
 
 def table(study: Findings) -> list[list[str]]:
@@ -44,10 +44,14 @@ def table(study: Findings) -> list[list[str]]:
     rows = [["arm", "runs", "final mean", "final IQM", "lead over next", "overall mean"]]
     if threshold is not None:
         rows[0] += [f"reached {threshold:g}", "in steps"]
+    if selects := any(each.selected for each in study.summaries):
+        rows[0] += ["after selection", "selected"]
     for each in study.summaries:
         rows.append([each.arm, str(each.runs), *map(_spell, (each.final, each.final_iqm, each.lead, each.overall))])
         if threshold is not None:
             rows[-1] += [f"{each.reached} of {each.runs}", _spell(each.steps_to_threshold)]
+        if selects:
+            rows[-1] += [_spell(each.after), _selected(each)]
     return rows
 
 
@@ -81,6 +85,10 @@ def closing_line(study: Findings) -> str:
     return (
         f"{counted(finished - study.reused, 'run')} in {study.seconds:.1f} s{others}. The reports are in {study.path}"
     )
+
+
+def _selected(summary: Summary) -> str:
+    return ", ".join(f"{count} {policy}" for policy, count in summary.selected.items())
 
 
 def _spell(interval: Interval | None) -> str:

@@ -8,6 +8,7 @@ import threading
 import traceback
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 
@@ -17,10 +18,11 @@ from hamlang.errors import HamError
 from hamrun.analysis.curves import Curve, curve_of, frozen_curve
 from hamrun.formatting.wording import listed
 from hamrun.playing.player import Player, open_player
+from hamrun.playing.selection import selection_of
 from hamrun.storage.record import LOG_ROW, Log, Record, versions
 from hamrun.studies.code import CodeDigests
 from hamrun.studies.registration import Registration
-from hamrun.training.evaluations import Evaluations
+from hamrun.training.course import Course
 from runtime.episodes import TRUNCATED
 from runtime.files.inventory import Inventory
 from runtime.setup import Budget, Settings, Setup
@@ -49,6 +51,7 @@ class Recipe:
     points: int
     evaluate_every: int | None
     evaluate_episodes: int
+    select: bool
     versions: Mapping[str, str]
     code: dict[str, str]  # a digest of each package
     registration: Registration | None
@@ -70,6 +73,7 @@ class Recipe:
             budget=self.budget,
             evaluate_every=self.evaluate_every,
             evaluate_episodes=self.evaluate_episodes,
+            select=self.select,
             inventory=self.inventory,
         )
 
@@ -137,7 +141,8 @@ def _require_code(digests: tuple[tuple[str, str], ...]) -> None:
 
 def _curve(recipe: Recipe, start: Record, setup: Setup) -> Curve:
     with open_player(setup, start.seed, None, frozen=False) as player:
-        player.interlude = evaluations = Evaluations(start, start.evaluate_every) if start.evaluate_every else None
+        course = Course(player, start, setup)
+        evaluations = course.evaluations
         if evaluations:
             evaluations.due = 0  # The curve begins with nothing learned.
         for _ in player.slices(recipe.budget):
@@ -149,15 +154,22 @@ def _curve(recipe: Recipe, start: Record, setup: Setup) -> Curve:
         ):
             evaluations(player.session, player.stop)
         steps = int(player.session.steps)
+        trained = course.so_far() if start.select else None
+        trained = trained and replace(trained, snapshot=deepcopy(trained.snapshot))  # The session may learn on.
         log = player.log() if evaluations else _with_last_episode(player)
     player.stop.honour()
     if evaluations:
         curve = frozen_curve(evaluations.points, setup.environment.step_seconds)
-        return replace(curve, truncated=evaluations.last_truncated)
-    if not len(log):
+        curve = replace(curve, truncated=evaluations.last_truncated)
+    elif len(log):
+        by_steps = steps if steps == recipe.budget.steps else None
+        curve = curve_of(log, recipe.points, by_steps, setup.environment.step_seconds)
+    else:
         raise HamError(f"no episode ended in {steps:,} steps, so there is no curve")
-    by_steps = steps if steps == recipe.budget.steps else None
-    return curve_of(log, recipe.points, by_steps, setup.environment.step_seconds)
+    if trained is None:
+        return curve
+    selection = selection_of(trained)
+    return replace(curve, selected=selection.policy, after=selection.after and selection.after.mean_return)
 
 
 def _with_last_episode(player: Player) -> Log:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 class Evaluations:
     """Each is played by a session of its own, so training draws the same random numbers as it would without them."""
 
+    unit = "episodes"
+
     def __init__(self, start: Record, every: int) -> None:
         self.points = list(start.evaluations)
         self.last_truncated = 0.0  # the latest one's truncated share

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import signal
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -17,14 +18,17 @@ from hamlang import syntax
 from hamlang.errors import HamError, Place
 from hamrun.analysis.checking import as_warning
 from hamrun.playing.changes import refuse_changes, require_same_sources, same_setup, with_same_files
-from hamrun.playing.player import Player, open_player
+from hamrun.playing.interrupts import Interrupted
+from hamrun.playing.player import open_player
+from hamrun.playing.selection import selection_of
 from hamrun.run import Run
 from hamrun.storage.reader import is_program, read_run
 from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter
-from hamrun.training.evaluations import Evaluations
+from hamrun.training.course import Course
 from runtime.files.inventory import Inventory
 from runtime.learners.contract import Diverged
+from runtime.options import OptionError
 from runtime.setup import Budget, require_count, set_up
 
 CHECKPOINT_SECONDS = (5.0, 60.0)
@@ -45,6 +49,7 @@ def train(
     overrides: Mapping[str, object] | None = None,
     evaluate_every: int | None = None,
     evaluate_episodes: int | None = None,
+    select: bool | None = None,
     env: object = None,
     out: str | Path | None = None,
     resume: bool = False,
@@ -55,12 +60,15 @@ def train(
     Only with `out` is a run folder written. With `resume`, the run in `out` goes on with its own seed and settings,
     and `episodes` and `steps` are totals; `program` may then be the run folder itself.
     With `evaluate_every`, it stops after each so many episodes to play `evaluate_episodes` frozen ones.
+    It ends by choosing which policy to ship, unless `select` or else the `train` line says not to.
     `env` is a Gymnasium or PettingZoo environment, or a function that makes one, in place of what the program names.
     Ctrl-C raises `Interrupted`, which holds the run so far.
     """
     path = Path(program)
     budget = None if episodes is None and steps is None else Budget(episodes, steps)
     require_count("seed", seed or 0, least=0)
+    if not isinstance(select, bool | None):
+        raise OptionError("select", f"must be True or False, not {select!r}")
     parsed = None if resume and not is_program(path) else hamlang.load(path)
     folder = Path(out) if out is not None else None if parsed else path
     with ExitStack() as stack:
@@ -68,8 +76,8 @@ def train(
             setup = set_up(parsed, learner, overrides, env=env, seed=int(seed or 0))
             sources = {name: source.text for name, source in parsed.sources.items()}
             start = Record(sources=sources, settings=setup.settings, seed=int(seed or 0), budget=budget or setup.budget)
-            start = replace(start, env=env, inventory=setup.folder.inventory())
-            start = _with_protocol(start, evaluate_every, evaluate_episodes)
+            start = replace(start, env=env, inventory=setup.folder.inventory(), select=setup.select)
+            start = _with_protocol(start, evaluate_every, evaluate_episodes, select)
             writer = stack.enter_context(RunWriter.create(folder, start)) if folder else None
             # A new run plays in the program's folder itself, even if its domain has just rewritten a file there.
             start = replace(start, inventory=start.inventory and Inventory(start.inventory.folder))
@@ -85,22 +93,47 @@ def train(
             # A run of an older format may not have recorded all that the learner settles.
             settled = {key: value for key, value in setup.settings.options.items() if key.startswith("learner.")}
             start = replace(start, settings=replace(start.settings, options={**start.settings.options, **settled}))
-            start = _with_protocol(replace(start, budget=budget or start.budget), evaluate_every, evaluate_episodes)
-            if start.episodes >= (start.budget.episodes or math.inf) or start.steps >= (start.budget.steps or math.inf):
+            start = replace(start, budget=budget or start.budget)
+            start = _with_protocol(start, evaluate_every, evaluate_episodes, select)
+            if _has_its_total(start) and (start.selection or not start.select):
                 logger.warning("%s has reached that total already; give more episodes or steps to go on", folder)
         for warning in setup.checked.warnings:
             logger.warning(as_warning(warning))
         if parsed:
             stack.enter_context(_locating_in(parsed))
         # Played from the run's own copy, so that its rules name files in one way, wherever it is started or resumed.
-        player = stack.enter_context(open_player(start.set_up(), start.seed, start.snapshot, frozen=False))
-        run = Run(**vars(_learn(player, start, writer, progress)), path=folder)
-    player.stop.honour(run)
-    return run
+        setup = start.set_up()
+        with open_player(setup, start.seed, start.snapshot, frozen=False) as player:
+            run = Run(**vars(_learn(Course(player, start, setup), writer, progress)), path=folder)
+        player.stop.honour(run)
+        return _selected(run, writer, progress) if run.select and not run.selection else run
 
 
-def _with_protocol(start: Record, every: int | None, episodes: int | None) -> Record:
-    """Evaluations change nothing that is learned, so a run may take on others when it resumes."""
+def _has_its_total(run: Record) -> bool:
+    return run.episodes >= (run.budget.episodes or math.inf) or run.steps >= (run.budget.steps or math.inf)
+
+
+def _selected(run: Run, writer: RunWriter | None, progress: bool) -> Run:
+    """Training is saved by now, so whatever stops this loses nothing."""
+    try:
+        selection = selection_of(run, progress)
+    except KeyboardInterrupt as interrupt:
+        raise Interrupted(getattr(interrupt, "signal_number", signal.SIGINT), run) from None
+    except HamError as fault:
+        if writer:
+            fault.add_note(
+                f"Training is complete, and saved in {writer.folder}. The selection after it did not finish."
+            )
+        raise
+    if writer:
+        writer.save_selection(selection)
+    return replace(run, selection=selection)
+
+
+def _with_protocol(start: Record, every: int | None, episodes: int | None, select: bool | None) -> Record:
+    """Evaluations and selection change nothing that is learned, so a run may take on others when it resumes."""
+    if select is not None:
+        start = replace(start, select=select, selection=start.selection if select else None)
     if every is not None:
         require_count("evaluate_every", every)
         start = replace(start, evaluate_every=int(every))
@@ -127,16 +160,15 @@ def _locating_in(program: syntax.Program) -> Iterator[None]:
         raise
 
 
-def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bool) -> Record:
-    due = time.monotonic() + min(CHECKPOINT_SECONDS)
-    player.interlude = evaluations = Evaluations(start, start.evaluate_every) if start.evaluate_every else None
+def _learn(course: Course, writer: RunWriter | None, progress: bool) -> Record:
+    player, start, due = course.player, course.start, time.monotonic() + min(CHECKPOINT_SECONDS)
 
     def checkpoint() -> Record:
         if start.snapshot:  # A file that is read by its full path shows its change only now.
             refuse_changes(player.folder.conflicts())
-        record = replace(_so_far(player, start), evaluations=tuple(evaluations.points if evaluations else ()))
-        is_unchanged = (record.steps, record.episodes) == (start.steps, start.episodes)
-        if writer and not (is_unchanged and start.snapshot and start.snapshot.migration):  # That keeps its old format.
+        record = course.so_far()
+        keeps_old_format = start.snapshot and start.snapshot.migration and not (course.has_moved or start.select)
+        if writer and not keeps_old_format:
             writer.save(record)
         return record
 
@@ -157,17 +189,3 @@ def _learn(player: Player, start: Record, writer: RunWriter | None, progress: bo
                 checkpoint()
                 ended = time.monotonic()
                 due = ended + np.clip((ended - began) / CHECKPOINT_SHARE, *CHECKPOINT_SECONDS)
-
-
-def _so_far(player: Player, start: Record) -> Record:
-    session = player.session
-    return replace(
-        start,
-        steps=int(session.steps),
-        train_seconds=start.train_seconds + player.seconds,
-        log=np.concatenate([start.log, player.log()]),
-        rules=tuple(session.rules(start.rules)),
-        notes=tuple(player.notes()),
-        inventory=player.folder.inventory(),
-        snapshot=session.snapshot(),
-    )

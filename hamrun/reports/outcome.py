@@ -1,0 +1,36 @@
+"""What a run used and what came of it: the facts that the summary and `train --json` share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hamrun.storage.record import Estimate, Record, Selection
+
+
+def used(run: Record) -> dict[str, Any]:
+    """The learner, the kind of its values, and its last discount. None is what it has not, or did not record."""
+    index, tables = (run.snapshot.learned.index, run.snapshot.learned.arrays) if run.snapshot else ({}, {})
+    values = "tiles" if "weights" in tables else "table" if "values" in tables else None
+    return {"learner": run.settings.learner, "values": values, "gamma": index.get("gamma")}
+
+
+def training_report(run: Record, selection: Selection | None) -> dict[str, Any]:
+    """A run that was stopped has no `selection`."""
+    return {
+        "episodes": run.episodes,
+        "steps": run.steps,
+        "train_seconds": run.train_seconds,
+        **used(run),
+        "selected": selection and selection.policy,
+        "selection_steps": selection.steps if selection else 0,
+        "before": selection and _fields(selection.before),
+        "after": selection and _fields(selection.after),
+        "helped": selection and selection.helped,
+        "rules": len(run.rules),
+        "notes": [*run.notes, *(selection.notes if selection else ())],
+    }
+
+
+def _fields(estimate: Estimate | None) -> dict[str, Any] | None:
+    keys = ("mean_return", "standard_error", "episodes")
+    return {key: getattr(estimate, key) for key in keys} if estimate else None
