@@ -42,7 +42,7 @@ def cases(scale: int) -> dict[str, Case]:
     taxi = train("taxi.ham", episodes=episodes, out=fresh_folder())
     long = train(program, episodes=20, out=fresh_folder())
     endless = {"domain.loads": steps, "domain.max_steps": steps}
-    yard = hamrun.train("gather.ham", steps=1_000, overrides=endless, out=fresh_folder())
+    yard = hamrun.train("gather.ham", steps=1_000, overrides=endless, select=False, out=fresh_folder())
     model = train("taxi.ham", learner="mbpi", episodes=50 * scale, out=fresh_folder())
     lake = train("frozen-lake.ham", steps=5_000)
 

@@ -39,15 +39,15 @@ def plain_python(episodes: int = 2_000) -> int:
 
 
 def training(program: str, learner: str = BASELINE, **budget: Any) -> Play:
-    """With the machine code loaded, and no batch of planning ever due."""
+    """With the machine code loaded, no batch of planning ever due, and no steps but those of training."""
     overrides = {"learner.batch": 10**9} if hasattr(plugins.find("learner", learner), "batch") else {}
-    train = partial(hamrun.train, program, learner=learner, overrides=overrides)
+    train = partial(hamrun.train, program, learner=learner, overrides=overrides, select=False)
     train(steps=10)
     return lambda: train(**budget).steps
 
 
 def evaluating(program: str, steps: int) -> Play:
-    run = hamrun.train(program, learner=BASELINE, steps=steps)
+    run = hamrun.train(program, learner=BASELINE, steps=steps, select=False)
     episodes = round(steps / run.evaluate(20).mean_steps)
     return lambda: episodes * run.evaluate(episodes).mean_steps
 

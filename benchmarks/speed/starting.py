@@ -25,7 +25,7 @@ def start(bench: Bench) -> Iterator[Row]:
     yield Row("Numba in `--help`, `check`, `rules` and `plot`", control, loaded, most=0, unit="modules")
 
     Path("one_function.py").write_text(ONE_FUNCTION, encoding="utf-8")
-    warm = {each: ("-c", f"import hamrun; hamrun.train({each!r}, steps=1)") for each in EXAMPLES}
+    warm = {each: ("-c", f"import hamrun; hamrun.train({each!r}, steps=1, select=False)") for each in EXAMPLES}
     yield from _at_most_twice(bench, "One step of `{}`, against one cached numba function", warm, ("one_function.py",))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import hamlang
@@ -42,8 +42,8 @@ class Evaluation:
     mean_steps: float
     truncated: int  # episodes that the step limit cut off
     returned: int  # episodes that ended because Top returned
-    policy: str  # which was played
     notes: tuple[str, ...]
+    policy: str = field(default=GREEDY, compare=False)  # the one that was played
 
 
 def evaluate(

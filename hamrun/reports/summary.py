@@ -54,11 +54,9 @@ def _learner(run: Run) -> str:
 
 
 def _values(run: Run) -> list[tuple[str, str]]:
-    facts = used(run)
-    if facts["values"] is None:
-        return []
-    source = "" if run.settings.options.get("learner.gamma") is not None else " (automatic)"
-    return [("values", facts["values"]), ("discount", f"{facts['gamma']:.6g}{source}")]
+    facts, is_automatic = used(run), run.settings.options.get("learner.gamma", 1) is None
+    discount = facts["gamma"] is not None and f"{facts['gamma']:.6g}{' (automatic)' * is_automatic}"
+    return [(label, text) for label, text in (("values", facts["values"]), ("discount", discount)) if text]
 
 
 def _outcome(run: Run, selection: Selection) -> list[tuple[str, str]]:

@@ -53,7 +53,7 @@ class Selection:
 
     policy: str
     steps: int  # spent on finding out
-    before: Estimate | None  # None if the policy met a fault in its first episode
+    before: Estimate | None  # None if no episode came to an end
     after: Estimate | None  # on episodes that played no part in selecting
     helped: bool  # whether it was clearly ahead of the untrained program
     raced: dict[str, float]  # each candidate's mean return in the race

@@ -169,7 +169,7 @@ def _curve(recipe: Recipe, start: Record, setup: Setup) -> Curve:
     if trained is None:
         return curve
     selection = selection_of(trained)
-    return replace(curve, selected=selection.policy, after=selection.after and selection.after.mean_return)
+    return replace(curve, selected=selection.policy, after=selection.after.mean_return if selection.after else None)
 
 
 def _with_last_episode(player: Player) -> Log:

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import hamrun
-from hamrun.playing import quick_look
 from tests.own_problems import program
 
 TRAP = """
@@ -36,24 +35,31 @@ def trap(options, python=TRAP):
     return program(".", TRYING, f'"trap.py"({options})')
 
 
-@pytest.mark.parametrize("seconds", [0, 1e6], ids=["in a hurry", "at leisure"])
-def test_the_return_after_training_counts_long_episodes_in_full(seconds, monkeypatch):
-    monkeypatch.setattr(quick_look, "SECONDS", seconds)
-    path = trap("chance=0.2, max_steps=2100")  # longer than all the steps that a look in a hurry can afford
-    runs = [hamrun.train(path, steps=100, seed=seed) for seed in range(2 if seconds else 25)]
-    looks = [look for run in runs if (look := quick_look.before_and_after(run)[1])]
+def test_the_return_after_training_counts_long_episodes_in_full():
+    path = trap("chance=0.2, max_steps=2100")  # far longer than the training
+    looks = [hamrun.train(path, steps=100, seed=seed).selection.after for seed in range(25)]
     episodes = sum(look.episodes for look in looks)
     assert episodes >= 80
     error = 2101 * (0.2 * 0.8 / episodes) ** 0.5
-    assert np.mean([look.mean_return for look in looks]) == pytest.approx(0.8 - 0.2 * 2100, abs=3 * error)
+    mean = np.average([look.mean_return for look in looks], weights=[look.episodes for look in looks])
+    assert mean == pytest.approx(0.8 - 0.2 * 2100, abs=3 * error)
+
+
+@pytest.mark.parametrize("flag", ["--select", "--no-select"])
+def test_rare_endless_episodes_are_in_the_return_after_training(cli, flag):
+    path = trap("max_steps=500")  # One in ten returns -500, so the mean is -49.1.
+    for seed in range(10):
+        after = json.loads(cli(f"{path} --steps 5000 --seed {seed} {flag} --json").stdout)["after"]
+        assert after["mean_return"] < 0 < after["standard_error"]
 
 
 def test_endless_episodes_get_no_figure(cli):
-    assert "return after   unknown" in cli(f"{trap('chance=1, max_steps=1_000_000_000')} --steps 50").stdout
+    summary = cli(f"{trap('chance=1, max_steps=1_000_000_000')} --steps 50").stdout
+    assert "return after   unknown" in summary
+    assert "2 of 2 episodes had not ended after 10,000 steps" in summary
 
 
-def test_every_report_says_when_truncated_episodes_make_up_much_of_it(cli, caplog, monkeypatch):
-    monkeypatch.setattr(quick_look, "SECONDS", 1e6)
+def test_every_report_says_when_truncated_episodes_make_up_much_of_it(cli, caplog):
     path = trap("max_steps=200")
     assert re.search(r"after, truncated episodes make up 9\d%", cli(f"{path} --episodes 100 --out run").stdout)
     report = json.loads(cli("eval run --json").stdout)

@@ -26,7 +26,7 @@ def test_evaluations_leave_training_as_it_was(settings):
 def test_a_point_is_what_a_run_of_that_length_evaluates_to(settings):
     point = hamrun.train("taxi.ham", episodes=50, seed=3, **settings, **EVERY).evaluations[1]
     shorter = hamrun.train("taxi.ham", episodes=40, seed=3, **settings)
-    assert (point.step, point.mean_return) == (shorter.steps, shorter.evaluate(5, seed=3).mean_return)
+    assert (point.step, point.mean_return) == (shorter.steps, shorter.evaluate(5, seed=3, policy="greedy").mean_return)
 
 
 @pytest.mark.parametrize("stop", ["--episodes 20", "--episodes 33", "--steps 2600"])

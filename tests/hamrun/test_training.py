@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -21,8 +22,7 @@ def test_the_log_and_the_totals_of_a_known_program(cli):
 def test_the_summary_says_what_happened_and_what_to_type(cli):
     Path("three.ham").write_text(THREE_MOVES)
     summary = cli("--episodes 5 three.ham --out 'my run é'").stdout
-    assert "return before  -3 (100 frozen episodes" in summary
-    assert "return after   -3 (100 frozen episodes" in summary
+    assert re.search(r"return before  -3 \(\d+ frozen episodes, all alike\)\n  return after   -3 ", summary)
     assert "Top returned   5 of 5 episodes" in summary
     for command in summary.partition("Next:\n")[2].splitlines():
         cli(command.strip().removeprefix("hamrun "))

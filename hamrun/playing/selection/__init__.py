@@ -8,10 +8,9 @@ from hamlang import syntax
 from hamrun.playing.policies import CAUTIOUS, EARLIER, GREEDY, POLICIES, SELECTED, UNTRAINED, require_policy
 from hamrun.playing.selection.allowance import allowance_of
 from hamrun.playing.selection.arena import open_arena
-from hamrun.playing.selection.evidence import CLEAR, estimate_of, is_ahead, may_have_declined
+from hamrun.playing.selection.evidence import CLEAR, is_ahead, may_have_declined
 from hamrun.playing.selection.measuring import measure
 from hamrun.playing.selection.race import race
-from hamrun.playing.truncation import truncation_notes
 from hamrun.storage.record import Record, Selection
 from runtime.setup import Setup
 
@@ -43,12 +42,9 @@ def _select(record: Record, progress: bool) -> Selection:
     with open_arena(record, setup, allowance.steps, label if progress else None) as arena:
         winner = race(arena, _candidates(record, setup), allowance) if record.select else GREEDY
         raced = {name: float(log["reward"].mean()) for name in POLICIES if len(log := arena.log(name))}
-        before, after = measure(arena, winner, allowance)
-    notes = arena.notes()
-    for when, log in {"before": before, "after": after}.items() if winner != UNTRAINED else [("after", after)]:
-        notes += [f"{when}, {note}" for note in truncation_notes(log)] if len(log) else []
+        before, after, notes = measure(arena, winner, allowance)
     steps, helped = arena.steps if record.select else 0, is_ahead(arena.leads(winner, UNTRAINED), CLEAR)
-    return Selection(winner, steps, estimate_of(before), estimate_of(after), helped, raced, tuple(notes))
+    return Selection(winner, steps, before, after, helped, raced, (*arena.notes(), *notes))
 
 
 def _candidates(record: Record, setup: Setup) -> list[str]:

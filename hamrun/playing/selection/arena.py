@@ -110,7 +110,7 @@ class Arena:
 
 def _lead(own: float, other: float) -> float:
     """The same rewards in another order can round differently."""
-    return 0.0 if math.isclose(own, other) else own - other
+    return 0.0 if math.isclose(own, other, rel_tol=1e-12) else own - other
 
 
 @contextmanager

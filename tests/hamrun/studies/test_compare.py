@@ -100,7 +100,7 @@ def test_frozen_points_are_evaluations_of_the_run_so_far():
     assert curve.episodes == [0, 25, 50, 60]
     for episodes, value in zip(curve.episodes[1:], curve.returns[1:], strict=True):
         run = hamrun.train("taxi.ham", learner="hamq-int", episodes=episodes, seed=4)
-        assert run.evaluate(5, seed=4).mean_return == value
+        assert run.evaluate(5, seed=4, policy="greedy").mean_return == value
 
 
 def test_several_processes_give_the_same_bytes(study):
