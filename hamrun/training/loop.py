@@ -121,10 +121,10 @@ def _selected(run: Run, writer: RunWriter | None, progress: bool) -> Run:
         raise Interrupted(getattr(interrupt, "signal_number", signal.SIGINT), run) from None
     except HamError as fault:
         if writer:
-            fault.add_note(
-                f"Training is complete, and saved in {writer.folder}. The selection after it did not finish."
-            )
-        raise
+            fault.add_note(f"Training is complete, and saved in {writer.folder}, but no policy has been selected.")
+            raise
+        logger.warning("Training is complete, but no policy has been selected: %s", fault)  # To raise would lose it.
+        return run
     if writer:
         writer.save_selection(selection)
     return replace(run, selection=selection)

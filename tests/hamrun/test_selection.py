@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -231,6 +232,20 @@ def test_a_policy_that_meets_a_fault_is_out_and_the_run_says_so():
     selection = selection_of(replace(run, env=lambda: Brittle({}), selection=None))
     assert (selection.policy, selection.before, selection.after.mean_return) == ("greedy", None, 1)
     assert "the untrained policy met a fault" in selection.notes[0]
+
+
+def test_a_domain_that_goes_down_in_the_race_leaves_the_run_to_select_later(caplog):
+    class Failing(Counting):
+        def pay(self, action):
+            return action / (self.book["steps"] <= 1001)
+
+    def train(**settings):
+        return hamrun.train(flat("0, 1, default=0"), env=partial(Failing, {}), steps=1000, **settings)
+
+    assert (train().selection, "no policy has been selected" in caplog.text) == (None, True)
+    with pytest.raises(hamrun.HamError, match="division by zero"):
+        train(out="run")
+    assert hamrun.load("run", env=lambda: Counting({})).selected == "greedy"
 
 
 def test_selection_is_turned_off_in_the_program_or_the_call_and_on_again(cli):

@@ -43,6 +43,8 @@ def _select(record: Record, progress: bool) -> Selection:
         winner = race(arena, _candidates(record, setup), allowance) if record.select else GREEDY
         raced = {name: float(log["reward"].mean()) for name in POLICIES if len(log := arena.log(name))}
         before, after, notes = measure(arena, winner, allowance)
+    if winner in arena.faults and len(arena.faults) > 1:
+        raise arena.faults[winner]  # The domain may be down, and then the race has shown nothing.
     steps, helped = arena.steps if record.select else 0, is_ahead(arena.leads(winner, UNTRAINED), CLEAR)
     return Selection(winner, steps, before, after, helped, raced, (*arena.notes(), *notes))
 

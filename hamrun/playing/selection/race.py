@@ -56,7 +56,7 @@ def _play_alike(leads: list[float]) -> bool:
 
 
 def _winner(arena: Arena, running: list[str]) -> str:
-    """Each in turn may displace the winner so far. If all met a fault, nothing speaks against the usual policy."""
+    """Each in turn may displace the winner so far."""
     winner, *others = running or [GREEDY]
     for name in others:
         # Learning seldom makes these two worse, so a small lead is enough.

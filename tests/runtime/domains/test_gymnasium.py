@@ -21,7 +21,7 @@ NESTED_VALUE = {"c": ([1, 0],), "b": np.array([0.5, -0.25], np.float32), "a": 2}
 @pytest.fixture
 def train(tmp_path):
     def run(body, env=None, domain="gymnasium()", **budget):
-        return hamrun.train(program(tmp_path, body, domain), env=env, **budget or {"episodes": 1})
+        return hamrun.train(program(tmp_path, body, domain), env=env, select=False, **budget or {"episodes": 1})
 
     return run
 

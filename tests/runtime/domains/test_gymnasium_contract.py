@@ -20,7 +20,7 @@ FOREVER = "while True:\n    Act(0)"
 @pytest.fixture
 def train(tmp_path):
     def run(body, env=None, domain="gymnasium()", episodes=1, **settings):
-        return hamrun.train(program(tmp_path, body, domain), env=env, episodes=episodes, **settings)
+        return hamrun.train(program(tmp_path, body, domain), env=env, episodes=episodes, select=False, **settings)
 
     return run
 

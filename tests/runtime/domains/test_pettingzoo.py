@@ -19,7 +19,7 @@ BEST_RETURN = (2 + 5 + 2) + 3 * 10
 @pytest.fixture
 def train(tmp_path):
     def run(body, env=None, domain="pettingzoo()", episodes=2, **settings):
-        return hamrun.train(program(tmp_path, body, domain), env=env, episodes=episodes, **settings)
+        return hamrun.train(program(tmp_path, body, domain), env=env, episodes=episodes, select=False, **settings)
 
     return run
 
