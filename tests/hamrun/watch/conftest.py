@@ -27,12 +27,12 @@ FLAGS = (
 
 @pytest.fixture(scope="session")
 def shipped():
-    """A short run of an example, with these options for its domain."""
+    """A short run of an example, with these options for its domain. It plays by its values, however poor."""
 
     @cache
     def shipped(program, **options):
         overrides = {f"domain.{name}": value for name, value in options.items()}
-        return hamrun.train(hamrun.shipped_programs()[program], steps=1500, overrides=overrides)
+        return hamrun.train(hamrun.shipped_programs()[program], steps=1500, overrides=overrides, select=False)
 
     return shipped
 
