@@ -68,7 +68,7 @@ def overrides(game: tuple[int, int, int]) -> dict[str, int]:
 
 
 def _measure(game: tuple[int, int, int], seed: int, episodes: int) -> tuple[hamrun.Evaluation, Watch]:
-    run = hamrun.train(hamrun.shipped_programs()["keepaway"], seed=seed, overrides=overrides(game))
+    run = hamrun.train(hamrun.shipped_programs()["keepaway"], seed=seed, overrides=overrides(game), select=False)
     return watched(lambda: run.evaluate(episodes, seed=seed))
 
 

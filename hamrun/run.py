@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+    from hamrun.diagnosis import Finding
     from hamrun.playing.controller import Controller
 
 
@@ -56,6 +57,12 @@ class Run(Record):
         from hamrun.playing.controller import Controller  # loads numba
 
         return Controller(self, seed, policy)
+
+    def diagnose(self) -> Finding | None:
+        """The likeliest cause, if one shows, of learning that did not help. It plays a few more steps."""
+        from hamrun.diagnosis import diagnose
+
+        return diagnose(self)
 
     def model_report(self) -> list[dict[str, Any]]:
         """For each choice, its model's errors on transitions that the model had not yet seen."""

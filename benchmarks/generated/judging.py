@@ -55,6 +55,6 @@ def _policy(run: hamrun.Run, problem: Problem) -> Array:
     def sample(observation: int, draws: int) -> Array:
         return np.bincount([controller.act(observation) for _ in range(draws)], minlength=problem.actions) / draws
 
-    explores = getattr(run, "selected", None) == "training"  # A glance would miss that.
+    explores = run.selected == "training"  # A glance would miss that.
     glances = [sample(each, _GLANCE) for each in observations]
     return np.array([sample(at, _DRAWS) if explores or seen.max() < 1 else seen for at, seen in enumerate(glances)])

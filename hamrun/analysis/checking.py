@@ -23,7 +23,13 @@ def warnings_of(setup: Setup) -> tuple[HamError, ...]:
     """The language's own, and those that need the domain and the learner too."""
     environment = setup.environment
     is_blind = has_no_state(environment) and environment.max_steps > 1 and setup.learner.needs.state
-    return in_order([*setup.checked.warnings, *(blindness(setup.checked) if is_blind else ())])
+    found = [*setup.checked.warnings, *(blindness(setup.checked) if is_blind else ())]
+    if setup.learner.needs.state and any(each.returns not in (int, bool) for each in environment.vocabulary.sensors):
+        from hamlang.machine.forgetting import forgotten_choices  # A check on integers need not load these.
+        from hamlang.machine.lowering import lower
+
+        found += forgotten_choices(lower(setup.checked).values())
+    return in_order(found)
 
 
 def has_no_state(environment: Environment) -> bool:

@@ -61,10 +61,11 @@ def _report(run: hamrun.Run, as_json: bool, finished: bool) -> None:
 
     try:
         selection = selection_of(run, progress=True) if finished else None  # Without `select`, it is measured only now.
+        finding = run.diagnose() if selection and not selection.helped else None
     except (hamrun.HamError, hamrun.Interrupted):
         click.echo(f"Training is complete, and saved in {run.path}. The evaluation after it did not finish.", err=True)
         raise
     if as_json:
-        echo_json({"run": str(run.path), **training_report(run, selection)})
+        echo_json({"run": str(run.path), **training_report(run, selection, finding)})
     else:
-        click.echo(training_summary(run, selection))
+        click.echo(training_summary(run, selection, finding))

@@ -22,6 +22,9 @@ class Finding:
     def at(cls, place: Place | None, cause: Cause, evidence: str, advice: str) -> Finding:
         return cls(cause, evidence, advice, place.source.name, place.line) if place else cls(cause, evidence, advice)
 
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}: " if self.file else ""
+
     def __str__(self) -> str:
-        where = f"{self.file}:{self.line}: " if self.file else ""
-        return f"{where}{self.evidence}; {self.advice}"
+        return f"{self.where}{self.evidence}; {self.advice}"

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from hamrun.storage.record import Estimate, Record, Selection
+
+if TYPE_CHECKING:
+    from hamrun.diagnosis import Finding
 
 
 def used(run: Record) -> dict[str, Any]:
@@ -14,7 +18,7 @@ def used(run: Record) -> dict[str, Any]:
     return {"learner": run.settings.learner, "values": values, "gamma": index.get("gamma")}
 
 
-def training_report(run: Record, selection: Selection | None) -> dict[str, Any]:
+def training_report(run: Record, selection: Selection | None, finding: Finding | None) -> dict[str, Any]:
     """A run that was stopped has no `selection`."""
     return {
         "episodes": run.episodes,
@@ -26,6 +30,7 @@ def training_report(run: Record, selection: Selection | None) -> dict[str, Any]:
         "before": selection and _fields(selection.before),
         "after": selection and _fields(selection.after),
         "helped": selection and selection.helped,
+        "diagnosis": finding and asdict(finding),
         "rules": len(run.rules),
         "notes": [*run.notes, *(selection.notes if selection else ())],
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from hamrun.formatting.wording import counted, listed
 from hamrun.playing.evaluation import Evaluation
@@ -14,8 +15,11 @@ from hamrun.run import Run
 from hamrun.storage.manifest import EVALUATIONS
 from hamrun.storage.record import Estimate, Selection, count_endings
 
+if TYPE_CHECKING:
+    from hamrun.diagnosis import Finding
 
-def training_summary(run: Run, selection: Selection | None) -> str:
+
+def training_summary(run: Run, selection: Selection | None, finding: Finding | None = None) -> str:
     """Without a selection, it is the summary of a run that was stopped."""
     speed = f" ({run.steps / run.train_seconds:,.0f} steps/s)" if run.train_seconds else ""
     heading = (
@@ -26,6 +30,7 @@ def training_summary(run: Run, selection: Selection | None) -> str:
     rows = [
         *_values(run),
         *(_outcome(run, selection) if selection else ()),
+        *(_cause(finding) if finding else ()),
         *_endings(run.episodes, count_endings(run.log, "truncated"), count_endings(run.log, "returned")),
         *_evaluations(run),
         *([("rules", f"{len(run.rules):,}")] if run.rules else ()),
@@ -76,6 +81,10 @@ def _no_help(selection: Selection) -> list[tuple[str, str]]:
         ("result", "learning did not help: nothing learned beat the program as written, so the run keeps that"),
         ("compared", ", ".join(f"{name} {mean:.5g}" for name, mean in selection.raced.items())),
     ]
+
+
+def _cause(finding: Finding) -> list[tuple[str, str]]:
+    return [("likely cause", finding.evidence), ("to change", f"{finding.where}{finding.advice}")]
 
 
 def _estimate(estimate: Estimate | None) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 import hamlang
 from hamlang import syntax
 from hamlang.errors import HamError, Place
-from hamrun.analysis.checking import as_warning
+from hamrun.analysis.checking import as_warning, warnings_of
 from hamrun.playing.changes import refuse_changes, require_same_sources, same_setup, with_same_files
 from hamrun.playing.interrupts import Interrupted
 from hamrun.playing.player import open_player
@@ -97,7 +97,7 @@ def train(
             start = _with_protocol(start, evaluate_every, evaluate_episodes, select)
             if _has_its_total(start) and (start.selection or not start.select):
                 logger.warning("%s has reached that total already; give more episodes or steps to go on", folder)
-        for warning in setup.checked.warnings:
+        for warning in warnings_of(setup):
             logger.warning(as_warning(warning))
         if parsed:
             stack.enter_context(_locating_in(parsed))

@@ -114,7 +114,7 @@ def _note_rule(engine: Engine, start: int, alternative: int, edge: int, end: int
         push(cases, engine.outcomes[at])
     case = find(cases)
     if case == MISSING:
-        if not engine.decision.frozen:
+        if engine.learns:
             intern_pair(engine.numbering.discovered, alternative, engine.situations[end].m)
         if cases.count >= limits.RULE_CASES or engine.outcome_count > limits.RULE_CONDITIONS:
             engine.uncounted_hits += 1
