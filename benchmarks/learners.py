@@ -29,7 +29,7 @@ def interval(samples: Sequence[float], digits: int = 1) -> str:
 def runs(program: str, learner: str, seeds: int, settings: dict[str, Any] | None = None, **budget: Any) -> Any:
     overrides = {f"learner.{name}": value for name, value in (settings or {}).items()}
     for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-        yield hamrun.train(PROGRAMS / program, learner=learner, seed=seed, overrides=overrides, **budget)
+        yield hamrun.train(PROGRAMS / program, learner=learner, seed=seed, overrides=overrides, select=False, **budget)
 
 
 def frozen(name: str, trained: Any, episodes: int, digits: int = 1) -> None:
@@ -52,7 +52,9 @@ def gather() -> None:
     frozen("decomposed, as published", runs("gather.ham", "decomposed", 10, {"gamma": 1, "lambda": 0}), 3_000)
     frozen("no neighbours", runs("gather.ham", "decomposed", 5, {"neighbours": "none"}), 3_000)
     pair = {"domain.workers": 2}
-    two = (hamrun.train(PROGRAMS / "gather.ham", seed=FIRST_SEED + seed, overrides=pair) for seed in range(5))
+    two = (
+        hamrun.train(PROGRAMS / "gather.ham", seed=FIRST_SEED + seed, overrides=pair, select=False) for seed in range(5)
+    )
     best = hamrun.solve(PROGRAMS / "gather.ham", overrides=pair).optimal_return
     frozen(f"2 workers, best {best:.2f}", two, 20_000, 2)
 

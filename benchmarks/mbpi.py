@@ -39,7 +39,9 @@ def interval(values: Sequence[float], digits: int = 2) -> str:
 def curve(label: str, program: str, every: int, played: int, **settings: Any) -> dict[int, float]:
     """Prints the frozen return at each evaluation, and returns its means."""
     protocol = {"evaluate_every": every, "evaluate_episodes": played}
-    runs = [hamrun.train(PROGRAMS[program], seed=seed, **protocol, **settings).evaluations for seed in SEEDS]
+    runs = [
+        hamrun.train(PROGRAMS[program], seed=seed, select=False, **protocol, **settings).evaluations for seed in SEEDS
+    ]
     returns = {points[0].episode: [point.mean_return for point in points] for points in zip(*runs, strict=True)}
     print(label, *(f"{episode}: {interval(values)}" for episode, values in returns.items()), sep=" | ", flush=True)
     return {episode: float(np.mean(values)) for episode, values in returns.items()}
@@ -95,8 +97,10 @@ def cpu_seconds(work: Callable[..., object], *arguments: Any, **keywords: Any) -
 def speed() -> None:
     programs = [PROGRAMS[name] for name in ("keepaway-mbpi", "keepaway-authors")]
     for program in programs:
-        hamrun.train(program, episodes=1)  # Loads the machine code.
-    seconds = np.array([[cpu_seconds(hamrun.train, program, seed=seed) for program in programs] for seed in SEEDS[:3]])
+        hamrun.train(program, episodes=1, select=False)  # Loads the machine code.
+    seconds = np.array(
+        [[cpu_seconds(hamrun.train, program, seed=seed, select=False) for program in programs] for seed in SEEDS[:3]]
+    )
     for ours, authors in seconds:
         print(f"mbpi: {ours:.1f} s | authors: {authors:.1f} s | ratio: {ours / authors:.2f}", flush=True)
 

@@ -18,7 +18,7 @@ import hamrun
 
 SEEDS = range(100, 110)
 TEXTBOOK = {"learner.gamma": 1, "learner.averaging": False}
-"""With `hamq-int`, the algorithm as it was published."""
+"""With `hamq-int` and no selection, the algorithm as it was published."""
 ACT = "while True:\n        Act(Choose(Actions()))"
 SPREAD = (
     "given tiles(Obs(0), Obs(1), low=-2, high=2, bins=4), "
@@ -63,6 +63,7 @@ def main():
                     )
                     for method, learner, overrides in ("textbook", "hamq-int", TEXTBOOK), ("defaults", None, {}):
                         train = partial(hamrun.train, program, learner=learner, overrides=overrides, steps=steps)
+                        train = partial(train, select=not learner)
                         returns = [train(seed=seed).evaluate(episodes, seed=seed).mean_return for seed in SEEDS]
                         report(f"{label}, {method}", returns)
 
