@@ -21,7 +21,7 @@ from hamrun.diagnosis.samples import Probe, Sample, Site
 Integers: TypeAlias = NDArray[np.int64]
 Reals: TypeAlias = NDArray[np.float64]
 
-HORIZONS = (1, 8, 64)
+HORIZONS = (1, 3, 8, 64)
 """In steps. A short one has little noise, and a long one sees what pays late."""
 FALSE_ALARMS = 0.001
 """The chance of any, over all the tests of one probe."""

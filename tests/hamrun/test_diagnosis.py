@@ -1,13 +1,16 @@
 """Each cause on a small problem where it is the true one, and healthy runs that must not be blamed."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import hamrun
+from hamrun.cli import main
 from hamrun.diagnosis import diagnose, most_steps
 from hamrun.storage.record import LOG_ROW
 from runtime.domains.python.description import DescribedDomain
@@ -407,3 +410,21 @@ def test_check_lets_a_bandit_be():
 @pytest.mark.parametrize("name", [name for name, path in hamrun.shipped_programs().items() if path.suffix == ".ham"])
 def test_no_shipped_program_is_said_to_see_nothing(name):
     assert not [each for each in hamrun.check(hamrun.shipped_programs()[name]) if "sees nothing" in each.message]
+
+
+def test_the_summary_names_the_cause_and_the_line_only_if_learning_did_not_help():
+    blind, seeing = (
+        CliRunner().invoke(main, ["train", program("", body, QUEUES), "--steps", "3000", *flags]).stdout
+        for body, flags in ((SEND, []), (f"\n    given Queue(0), Queue(1){SEND}", ["--json"]))
+    )
+    assert "learning did not help" in blind
+    assert re.search(r"likely cause +the learner sees no state.*\n +to change +main.ham:4: .*given Queue", blind)
+    assert (json.loads(seeing)["helped"], json.loads(seeing)["diagnosis"]) == (True, None)
+
+
+@pytest.mark.parametrize(("use", "warnings"), [("Do(int(x > 0))", 1), ("See(x)", 0)])
+def test_check_warns_of_a_real_whose_earlier_choices_are_forgotten(use, warnings):
+    body = f"\n    given\n    x = X()\n    while True:\n        x += X() * Choose(-1, 1)\n        {use}\n"
+    see = "machine See(x):\n    given tiles(x, low=-9, high=9)\n    Do(Choose(0, 1))\n" * (not warnings)
+    found = hamrun.check(program("", body + see, DIAL))
+    assert [each.message.startswith("earlier choices are forgotten: 'x'") for each in found] == [True] * warnings

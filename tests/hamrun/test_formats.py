@@ -19,6 +19,7 @@ from runtime.engine import assembly
 from runtime.engine.state import Progress
 from runtime.learners.contract import Problem
 from runtime.saving import checkpoint
+from runtime.session import Session
 from tests.hamrun.formats.write import SAMPLES, played
 
 ROOT = Path(__file__).parents[2]
@@ -75,9 +76,12 @@ def test_a_run_resumes_from_all_that_it_had_learned(sample):
     assert sample.parent.name == str(FORMAT) or GOES_ON in new.notes[0]
 
 
-@pytest.mark.parametrize("name", sorted(set(SAMPLES) - {"maxq"}))
+@pytest.mark.parametrize("name", sorted(set(SAMPLES) - {"maxq", "planning", "decomposed"}))
 def test_the_migration_gives_the_tables_that_training_does(name):
-    """The two formats' samples are the same runs, but for MAXQ, whose heads are now in wider blocks."""
+    """These samples are the same runs in both formats.
+
+    MAXQ's heads are now in wider blocks, the planner explores further, and gather has another discount.
+    """
     migrated, trained = (
         hamrun.load(FORMATS / "1" / name).save("run").snapshot,
         hamrun.load(FORMATS / "2" / name).snapshot,
@@ -85,8 +89,19 @@ def test_the_migration_gives_the_tables_that_training_does(name):
     for key in ("places", "machine_states", "totals"):
         assert migrated.learned.index[key] == trained.learned.index[key]
     for key, table in trained.learned.arrays.items():
+        if key == "evidence":  # Format 1 kept none.
+            continue
         for column in set(table.dtype.names or [...]) - {"ticket"}:  # Only the order of those counts.
             assert migrated.learned.arrays[key][column] == pytest.approx(table[column]), (key, column)
+
+
+def test_a_migrated_model_solves_to_the_values_that_it_had():
+    old = hamrun.load(FORMATS / "1" / "planning").save("run")
+    setup, before = old.set_up(), old.snapshot.learned.arrays
+    after = Session(setup.checked, setup.environment, setup.learner, 0, saved=old.snapshot).learned().arrays
+    before, after = (each["values"][before["visits"] >= 3] for each in (before, after))
+    assert after == pytest.approx(after.round(), abs=0.01)  # This taxi never slips, and pays whole numbers.
+    assert np.isclose(after, before, atol=0.2).mean() > 0.9  # The old sweeps had not quite finished.
 
 
 def test_a_resume_that_has_nothing_to_do_leaves_a_run_in_its_format(contents):

@@ -134,6 +134,7 @@ def model_tables(model: Fields, values: NDArray[Any]) -> Tables:
         require((counts > 0).all() and counts.sum() == total)
     described = Keys(3 + sizes, keys.after(1).words)
     tallies = columns_of(model["tallies"], len(values), "count", "total", "announced")
+    tallies = {name: np.pad(column, (0, len(values) - len(column))) for name, column in tallies.items()}
     onward = np.bincount(outcomes["entry"], outcomes["weight"] * outcomes["worth"], len(values))
     zeros = "cut_rate hazard hope hoped_at choices stakes streak best_streak paid_level charged_level"
     return {
