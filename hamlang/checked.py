@@ -18,4 +18,5 @@ class Checked:
     vocabulary: Vocabulary
     constants: Mapping[str, Value]  # the domain's, then the program's own
     tilings: Mapping[syntax.Call, Tiling]  # for each `tiles(...)` of a `given` line
+    unranged: tuple[HamError, ...]  # for each real term outside of those: the fault that it is without a network
     warnings: tuple[HamError, ...]

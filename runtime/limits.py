@@ -27,6 +27,9 @@ CACHE_BYTES = 1 << 30
 """All the arrays that are not saved with a run. Only menus can make them large."""
 MODEL_ROWS = 2_000_000
 """Terms and outcomes of a counted model. Past this a learner goes on without it."""
+REPLAY_BYTES = 128 << 20
+"""The choices that a network is trained on. Past this the older half are forgotten."""
+NETWORK_LAYERS, LAYER_UNITS = 8, 2048
 RULE_CASES = 20_000
 """Cases of rules whose hits are counted one by one. This limits the display, and never the learning."""
 RULE_CONDITIONS = 200

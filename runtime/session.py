@@ -62,7 +62,7 @@ class Session:
     ) -> None:
         self.environment, self.codes = environment, lower(checked)
         self.driver = driver or Driver(environment, Stream.seeded(seed, frozen, 0))
-        problem, saved = Problem(checked, environment, frozen), saved and saved.migrated(checked)
+        problem, saved = Problem(checked, environment, frozen, seed), saved and saved.migrated(checked)
         learner = learner.settled(problem)
         self.policy = learner.open(problem)
         decision = new_decision(environment, Stream.seeded(seed, frozen, 1), frozen, learner.needs.gamma)
@@ -167,7 +167,8 @@ class Session:
     def _play(self, episodes: int | None, steps: int | None, work: int) -> int:
         """One call of `loop.advance`. After a fault, the broken episode is dropped."""
         episodes, steps = (_NO_LIMIT if total is None else total for total in (episodes, steps))
-        status = loop.advance(self.engine, episodes, steps, work)
+        with self.policy.running():
+            status = loop.advance(self.engine, episodes, steps, work)
         if status == FAULT:
             self.drop_episode()
             fault = self.host.callbacks.exception

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
@@ -88,11 +88,20 @@ def set_up(
     builder = _Builder(program, given, defaults or {})
     environment = builder.domain(env, trained, seed)
     builder.defaults = {**getattr(environment, "learner_defaults", {}), **builder.defaults}
-    learner = learner or (program.learner.name if program.learner else _default_learner(program, environment))
-    built_learner = builder.learner(learner)
     checked = environment and builder.check(environment)
-    if environment and checked and built_learner:
-        built_learner = builder.settle(built_learner, Problem(checked, environment))
+    named = bool(learner or program.learner or _under("learner", given))
+    problem = Problem(checked, environment, named=named) if environment and checked else None
+    learner = learner or (
+        program.learner.name if program.learner else _default_learner(program, environment, problem, given)
+    )
+    built_learner = builder.learner(learner)
+    if problem and built_learner:
+        built_learner = builder.settle(built_learner, problem)
+        if built_learner.needs.numbers:
+            builder.program = _seeing(program, problem.environment.telling_sensors)
+            checked = checked if builder.program is program else builder.check(problem.environment)
+        elif built_learner.needs.state and not builder.faults:
+            builder.faults += problem.checked.unranged
     if builder.faults:
         with builder.folder:  # so that it hears of the failure
             raise CheckError(in_order(builder.faults))
@@ -123,10 +132,27 @@ def require_count(option: str, count: int, least: int = 1) -> None:
     as_value(option, count)
 
 
-def _default_learner(program: syntax.Program, environment: Environment | None) -> str:
-    """A team's choices are weighed all together, which is exact, until the program says who matters to whom."""
-    is_team = environment is not None and environment.effectors > 1
-    return "hamq-int" if is_team and not any(map(neighbours_of, program.machines)) else "decomposed"
+def _default_learner(
+    program: syntax.Program, environment: Environment | None, problem: Problem | None, given: Mapping[str, Value]
+) -> str:
+    """A team's choices are weighed all together, which is exact, until the program says who matters to whom.
+
+    A network learns sooner if each thread has a part of its own, since the threads then share what they learn.
+    """
+    if environment is None or environment.effectors == 1 or any(map(neighbours_of, program.machines)):
+        return "decomposed"
+    values = given.get("learner.values") or (problem and problem.usual_values)
+    return "decomposed" if values == "network" and "learner.team" not in given else "hamq-int"
+
+
+def _seeing(program: syntax.Program, sensors: tuple[str, ...]) -> syntax.Program:
+    """The program as if `Top` had a `given` line of these sensors, unless it has one of its own."""
+    top = next(machine for machine in program.machines if machine.name == "Top")
+    if top.given or not sensors:
+        return program
+    line = syntax.Given(top.place, tuple(syntax.Call(top.place, name, ()) for name in sensors))
+    seeing = syntax.Machine(top.place, top.name, top.parameters, top.body, line, top.given_after)
+    return replace(program, machines=tuple(seeing if machine is top else machine for machine in program.machines))
 
 
 def _may_have_files(line: syntax.Declaration) -> bool:

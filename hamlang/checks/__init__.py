@@ -12,7 +12,7 @@ from hamlang.checks.calls import check_calls
 from hamlang.checks.context import Context
 from hamlang.checks.definitions import check_definitions
 from hamlang.checks.flow import check_flow
-from hamlang.checks.given import check_given
+from hamlang.checks.given import check_given, unranged_terms
 from hamlang.checks.progress import check_progress
 from hamlang.errors import CheckError, in_order
 from hamlang.values import Value
@@ -33,4 +33,6 @@ def check(
         tilings.update(check_given(context, machine))
     if context.faults:
         raise CheckError(in_order(context.faults))
-    return Checked(program, vocabulary, context.constants, tilings, in_order([*context.warnings, *advice(context)]))
+    unranged = tuple(fault for machine in program.machines for fault in unranged_terms(context, machine))
+    warnings = in_order([*context.warnings, *advice(context)])
+    return Checked(program, vocabulary, context.constants, tilings, unranged, warnings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from hamlang import syntax
@@ -29,13 +30,17 @@ def neighbours_of(machine: syntax.Machine) -> list[syntax.Call]:
     return [term for term in terms if isinstance(term, syntax.Call) and term.name == "neighbours"]
 
 
+def unranged_terms(context: Context, machine: syntax.Machine) -> Iterator[HamError]:
+    for term in terms_of(machine):
+        if evident_kind(context, term) is float and not context.fold(term):
+            tiles = f"tiles({spell(term)}, low=..., high=..., bins={_USUAL_BINS})"
+            yield HamError(f"a real value needs a network, or else {tiles}", term.place)
+
+
 def check_given(context: Context, machine: syntax.Machine) -> dict[syntax.Call, Tiling]:
     for keyword, line in ("given", machine.given), ("given after", machine.given_after):
         for term in line.terms if line else ():
             context.require_pure(term, f"a term of '{keyword}'")
-            if evident_kind(context, term) is float and not context.fold(term):
-                fix = f"{keyword} tiles({spell(term)}, low=..., high=..., bins={_USUAL_BINS})"
-                context.fault(f"a real value cannot key a table; give its range: {fix}", term)
     for call in neighbours_of(machine):
         if len(call.arguments) != 1 or call.keywords or evident_kind(context, call.arguments[0]) in (float, str):
             context.fault("neighbours takes one argument: an effector, or a list of them", call)

@@ -50,8 +50,8 @@ def report_of(code: Code, line: Label) -> ins.Report:
     return next(each for each in code.instructions[line.pc :] if isinstance(each, ins.Report))
 
 
-def reads_reals(codes: Mapping[str, Code], in_state: bool, at_actions: bool) -> bool:
-    """Whether the lines at any choice, or action too, can have tiles. The domain's state has some if `in_state`."""
+def reads_reals(codes: Mapping[str, Code], in_state: bool, at_actions: bool, in_tiles: bool) -> bool:
+    """Whether the lines at any choice, or action too, can have reals: `in_tiles`, or else `in_state`."""
     pending: list[tuple[Stack, Code]] = [((), codes["Top"])]
     seen: set[Hashable] = set()
     while pending:
@@ -59,7 +59,7 @@ def reads_reals(codes: Mapping[str, Code], in_state: bool, at_actions: bool) -> 
         stack = (*callers, Frame(code, 0, ()))
         found = abstraction(stack)
         during, *after = (
-            bool(report_of(stack[line[0]].code, line[1]).tilings) if line else in_state
+            in_tiles and bool(report_of(stack[line[0]].code, line[1]).tilings) if line else in_state
             for line in (found.during, *found.after)
         )
         # All that a call passes on to the calls inside it.

@@ -163,6 +163,7 @@ class Builder:
             "tilings": len(report.tilings),
             "keys": keys,
             "neighbours": report.neighbours,
+            "line": report.place.line,
             "memo": memo,
             "shared": not own and not reads_variables,
         }

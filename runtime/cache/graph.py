@@ -52,6 +52,7 @@ class Node:
     tilings: int  # REPORT: how many; -1 if it reports a default
     keys: int  # REPORT: how many of its values are keys
     neighbours: int  # REPORT: and how many, at the end, name neighbours
+    line: int  # REPORT: its number in the source
     memo: int  # REPORT: where to note that it has been evaluated, or -1 if it reads registers
     shared: bool  # REPORT: it gives the same in every thread
     has_view: bool  # its view edge leads through asides

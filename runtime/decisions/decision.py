@@ -84,9 +84,11 @@ class Part:
     key: int
     tilings: int  # a range of `tilings`, which take their reals in order
     tilings_end: int
-    reals: int
+    reals: int  # a range of `reals`
+    reals_end: int
     neighbours: int  # a range of `neighbours`
     neighbours_end: int
+    line: int  # its number in the source, or 0
 
 
 class Earning:
@@ -153,6 +155,7 @@ class Decision(Struct, forward=True):
     neighbours: Ints  # effectors
     tilings: Rows[TilingRow]
     axes: Rows[Axis]
+    has_state_keys: bool  # The domain's state has integers.
 
 
 @inlined
@@ -216,10 +219,7 @@ def view_of(decision: Decision, runner: int, view_number: int) -> int:
 
 @inlined
 def reals_in(decision: Decision, part: int) -> int:
-    count = 0
-    for at in range(decision.parts[part].tilings, decision.parts[part].tilings_end):
-        count += decision.tilings[at].axes_end - decision.tilings[at].axes
-    return count
+    return decision.parts[part].reals_end - decision.parts[part].reals
 
 
 @compiled

@@ -18,7 +18,7 @@ class StateSpace:
     """s, as learners see it where no `given` says otherwise: some integers, and real features in tiles.
 
     The tilings take the features in order, as many each as they have axes. A domain with real state that it cannot
-    tile says so in `untiled`, as the `given` line that a program must add.
+    tile says so in `untiled`, as the `given` line that a program with no network must add.
     """
 
     keys: int = 0
@@ -44,6 +44,10 @@ class Environment(ABC):
     """Whether `step` fills in `port.shares`."""
     ranks_effectors: bool = False
     """Whether `observe` fills in `port.ranking`, and describes the state by rank."""
+    telling_sensors: tuple[str, ...] = ()
+    """Sensors with no argument that give a network the state as numbers, where `state_space` does not."""
+    real_sensors: frozenset[tuple[str, int]] = frozenset()
+    """The name and count of arguments of each that is known to give reals, though it does not return a `float`."""
     exclusive: str | None = None
     """Why no second copy can be open beside the first, if none can."""
     step_seconds: float | None = None

@@ -34,8 +34,8 @@ class TilingTable:
         self._decision, self._tilings, self._axes = decision, 0, 0
         self.add = cache(self._add)
         decision.grow("parts", 1)
-        decision.grow("reals", sum(len(tiling.bins) for tiling in state))
-        decision.parts[WHOLE_STATE] = (0, self.add(tuple(state)), len(state), 0, 0, 0)
+        decision.grow("reals", reals := sum(len(tiling.bins) for tiling in state))
+        decision.parts[WHOLE_STATE] = (0, self.add(tuple(state)), len(state), 0, reals, 0, 0, 0)
 
     def _add(self, tilings: tuple[Tiling, ...]) -> int:
         decision, first = self._decision, self._tilings
@@ -60,6 +60,7 @@ def new_decision(environment: Environment, random: Stream, frozen: bool, gamma: 
         floors=np.zeros(environment.effectors),
         last_earnings=np.zeros(environment.effectors),
         runner_of=np.zeros(environment.effectors),
+        has_state_keys=environment.state_space.keys > 0,
         view_starts=[0, 1],
         view_parts=[WHOLE_STATE],
     )
@@ -100,6 +101,7 @@ def new_engine(
         state_reals=environment.state_space.features,
         short_circuit=needs.short_circuit,
         needs_state=needs.state,
+        needs_numbers=needs.numbers,
         bootstraps=needs.bootstraps,
         needs_levels=needs.levels,
         on_policy=needs.on_policy,

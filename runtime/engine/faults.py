@@ -49,11 +49,11 @@ class FaultReporter(Reader):
         if position >= len(report.terms) - report.neighbours:
             team = f"effectors, from 0 to {len(self.engine.owners) - 1}"
             return HamError(f"neighbours must be {team}, but this is {show(value)}", term.place)
+        if position < report.keys and self.engine.needs_numbers:
+            return HamError(f"a network takes numbers, but this is {show(value)}", term.place)
         if position < report.keys:
-            line = f"given tiles({spell(term)}, low=..., high=..., bins=8)"
-            return HamError(
-                f"this is a real value, which a table cannot hold; give its range, as in: {line}", term.place
-            )
+            advice = f'write float({spell(term)}), or set learner.values="network"'
+            return HamError(f"this is a real value, which a table cannot hold; for a network, {advice}", term.place)
         return HamError(
             f"tiles take numbers, but this is {'NaN' if isinstance(value, float) else kind_of(value)}", term.place
         )
@@ -105,6 +105,7 @@ class FaultReporter(Reader):
     def learner_failed(self, thread: int, status: int) -> int:
         if status == Status.DIVERGED:
             advice = "lower learner.alpha or learner.lambda, or set learner.gamma below 1"
+            advice = "lower learner.gamma" if self.engine.needs_numbers else advice
             self.callbacks.exception = Diverged(f"the learned values have diverged; {advice}")
             return FAULT
         runners = self.engine.decision.runners

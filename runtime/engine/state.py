@@ -167,6 +167,7 @@ class Engine(Struct, forward=True):
     untiled: bool
     short_circuit: int
     needs_state: bool
+    needs_numbers: bool
     bootstraps: bool
     needs_levels: bool
     learns: bool

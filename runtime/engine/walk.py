@@ -7,7 +7,7 @@ import math
 from runtime import limits
 from runtime.cache import graph as g
 from runtime.cache import opcodes as op
-from runtime.cache.cells import BOOLEAN, LIST, REAL, Cell
+from runtime.cache.cells import BOOLEAN, INTEGER, LIST, REAL, Cell
 from runtime.decisions.decision import TOP_LEVEL
 from runtime.engine.evaluator import evaluate_node
 from runtime.engine.keys import flatten
@@ -100,16 +100,16 @@ def _report(engine: Engine, thread: int, at: int) -> int:
 
     keys = engine.numbering.keys
     begin(keys)
-    reserve(decision, "reals", engine.real_count + node.values)
-    reals, first_neighbour = node.values - node.keys - node.neighbours, engine.neighbour_count
+    first_real, first_neighbour = engine.real_count, engine.neighbour_count
     for position in range(node.values):
         cell, engine.fractions = engine.stack[position], 0
-        if position < node.keys:
+        if position < node.keys and engine.needs_numbers:
+            sound = _add_numbers(engine, cell)
+        elif position < node.keys:
             flatten(engine, keys, cell, True)
             sound = not engine.fractions
-        elif position < node.keys + reals:
-            decision.reals[engine.real_count + position - node.keys] = number(cell)
-            sound = cell.tag >= REAL and not math.isnan(number(cell))
+        elif position < node.values - node.neighbours:
+            sound = cell.tag >= REAL and _add_real(engine, number(cell))
         else:
             sound = _add_neighbours(engine, cell)
         if not sound:
@@ -118,7 +118,7 @@ def _report(engine: Engine, thread: int, at: int) -> int:
 
     reserve(decision, "parts", engine.part_count + 1)
     part = decision.parts[engine.part_count]
-    part.key, part.reals = intern(keys), engine.real_count
+    part.key, part.reals, part.reals_end, part.line = intern(keys), first_real, engine.real_count, node.line
     part.tilings, part.tilings_end = node.number, node.number + node.tilings
     part.neighbours, part.neighbours_end = first_neighbour, engine.neighbour_count
     if node.memo >= 0:
@@ -126,8 +126,35 @@ def _report(engine: Engine, thread: int, at: int) -> int:
         memo.decision, memo.thread, memo.part = engine.decisions, reader, engine.part_count
     add_to_view(engine, engine.part_count)
     engine.part_count += 1
-    engine.real_count += reals
     return 0
+
+
+@inlined
+def _add_real(engine: Engine, real: float) -> bool:
+    reserve(engine.decision, "reals", engine.real_count + 1)
+    engine.decision.reals[engine.real_count] = real
+    engine.real_count += 1
+    return not math.isnan(real)
+
+
+@compiled
+def _add_numbers(engine: Engine, cell: Cell) -> bool:
+    """For a network, every number in a value is a real. Only texts and named constants go into the key."""
+    cells, pending, top, sound = engine.heap.cells, engine.flattening, 0, True
+    while True:
+        if cell.tag == LIST:
+            pending[top], pending[top + 1] = cell.bits + 1, cell.bits + 1 + cells[cell.bits].bits
+            top += 2
+        elif REAL <= cell.tag <= INTEGER:
+            sound &= _add_real(engine, number(cell))
+        else:
+            flatten(engine, engine.numbering.keys, cell, True)
+        while top and pending[top - 2] == pending[top - 1]:
+            top -= 2
+        if not top:
+            return sound
+        cell = cells[pending[top - 2]]
+        pending[top - 2] += 1
 
 
 @inlined

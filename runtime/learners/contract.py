@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from hamlang.checked import Checked
+from hamlang.checks.given import terms_of
 from hamlang.errors import HamError
+from hamlang.syntax import Call
 from runtime.domains.contract import Environment
 
 if TYPE_CHECKING:
@@ -50,17 +53,36 @@ class Problem:
     checked: Checked
     environment: Environment
     frozen: bool = False  # It will only act.
+    seed: int = 0
+    named: bool = True  # The user has named the learner, or set one of its options.
 
     @cached_property
     def tiled(self) -> bool:
         """Whether any value can depend on a real."""
-        in_state, is_team = bool(self.environment.state_space.tilings), self.environment.effectors > 1
-        if not (in_state or self.checked.tilings):
-            return False
+        in_state = bool(self.environment.state_space.tilings)
+        return (in_state or bool(self.checked.tilings)) and self._reads_reals(in_state, in_tiles=True)
+
+    @cached_property
+    def unranged(self) -> bool:
+        """Whether any can depend on one that has no range."""
+        arrays = self.environment.real_sensors
+        terms = (term for machine in self.checked.program.machines for term in terms_of(machine))
+        if self.checked.unranged or any(isinstance(t, Call) and (t.name, len(t.arguments)) in arrays for t in terms):
+            return True
+        return self.environment.state_space.untiled is not None and self._reads_reals(in_state=True, in_tiles=False)
+
+    @property
+    def usual_values(self) -> Literal["table", "tiles", "network"]:
+        """Whoever writes `tiles`, or settings for a learner, has tiles in mind wherever there are ranges for them."""
+        if self.unranged or (self.tiled and not (self.named or self.checked.tilings)):
+            return "network"
+        return "tiles" if self.tiled else "table"
+
+    def _reads_reals(self, in_state: bool, in_tiles: bool) -> bool:
         from hamlang.machine.abstraction import reads_reals  # Most calls of `check` need not load these.
         from hamlang.machine.lowering import lower
 
-        return reads_reals(lower(self.checked), in_state, is_team)
+        return reads_reals(lower(self.checked), in_state, self.environment.effectors > 1, in_tiles)
 
 
 @dataclass(frozen=True)
@@ -69,11 +91,12 @@ class Needs:
 
     short_circuit: ShortCircuit = ShortCircuit.NEVER
     state: bool = True  # whether it looks at s at all
+    numbers: bool = False  # whether each number of a `given` line is to be a real, as a network takes it
     gamma: float = 1.0
     bootstraps: bool = True  # whether a truncated episode is worth what would have followed
     levels: bool = False  # whether it splits values along the call stack
     fits_gamma: bool = False  # whether gamma then falls where a time limit cuts episodes: see `engine.discount`
-    discounts_itself: bool = False  # whether it is then only told the decision's `hazard`, and gamma stays 1
+    discounts_itself: bool = False  # whether it is then only told the decision's `hazard`, and sets `gamma` if it will
     on_policy: bool = False  # whether it acts first, and then learns from its new picks
     acts_at_truncation: bool = False  # whether it is to pick there too, as one that is on-policy must
 
@@ -135,6 +158,8 @@ class Policy:
     """Is shown each alternative in the order of their numbers, with its m, before a menu has it."""
     freeze: Callable[[], None] | None = None
     """Is called before frozen play, once the saved memory is in place."""
+    running: Callable[[], AbstractContextManager[Any]] = nullcontext
+    """Is entered while the engine runs."""
     notes: Callable[[], list[str]] = list
     """Anything that the user should hear about at the end of a run."""
 

@@ -1,7 +1,7 @@
 """How the project uses numba: structs that both sides share, functions that compile, and the cache for them."""
 
-from runtime.native.arrays import Array, IntMatrix, Ints, RealMatrix, Reals, Rows, Sheet
-from runtime.native.compiler import Entry, compiled, entry, exported, inlined
+from runtime.native.arrays import Array, IntMatrix, Ints, RealMatrix, Reals, Rows, Sheet, Singles
+from runtime.native.compiler import Entry, compiled, entry, exported, inlined, vectorised
 from runtime.native.structs import Struct, reserve
 
 __all__ = [
@@ -13,10 +13,12 @@ __all__ = [
     "Reals",
     "Rows",
     "Sheet",
+    "Singles",
     "Struct",
     "compiled",
     "entry",
     "exported",
     "inlined",
     "reserve",
+    "vectorised",
 ]

@@ -22,6 +22,7 @@ class Array:
 
 Ints = Annotated[NDArray[np.int64], Array(np.int64)]
 Reals = Annotated[NDArray[np.float64], Array(np.float64)]
+Singles = Annotated[NDArray[np.float32], Array(np.float32)]
 IntMatrix = Annotated[NDArray[np.int64], Array(np.int64, 2)]
 RealMatrix = Annotated[NDArray[np.float64], Array(np.float64, 2)]
 

@@ -32,6 +32,12 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     return extending.register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
+def vectorised(function: Callable[P, R]) -> Callable[P, R]:
+    """`compiled`, for arithmetic that may be reordered and fused. The same machine still gives the same bits."""
+    freedoms = {"reassoc", "contract", "nsz", "arcp"}
+    return extending.register_jitable(no_cfunc_wrapper=True, fastmath=freedoms, **_OPTIONS)(function)
+
+
 def exported(function: Callable[P, R]) -> Callable[P, R]:
     """Machine code for Python to call, compiled at the first call and cached. Its exceptions reach the caller."""
 

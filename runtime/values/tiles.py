@@ -7,13 +7,10 @@ table's own value is a constant that only a default sets.
 
 from __future__ import annotations
 
-from typing import Annotated
-
 import numpy as np
-from numpy.typing import NDArray
 
 from runtime.decisions.decision import Decision
-from runtime.native import Array, Ints, Sheet, compiled, entry, inlined, reserve
+from runtime.native import Ints, Sheet, Singles, compiled, entry, inlined, reserve
 from runtime.native.arrays import dtype_of
 from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING, Interner, find_pair, intern_pair
@@ -22,8 +19,6 @@ from runtime.values.contract import EligibilityTrace, Replacing, Traces
 from runtime.values.queries import Queries, cell_of
 from runtime.values.table import WORD_BYTES, Table, add_trace, read_entries, replaces, value_at
 from runtime.values.tiling import WINDOW, Features, activate
-
-Singles = Annotated[NDArray[np.float32], Array(np.float32)]
 
 _FEATURES = 1 << 20
 _NARROW = 48

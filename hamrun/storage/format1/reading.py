@@ -16,7 +16,12 @@ _METHOD = "learner.method"
 
 
 def settings_of(old: Settings, sources: Mapping[str, str]) -> Settings:
-    """`decomposed` then had no method "sweeping": it swept wherever it could, even if "q" was asked for."""
+    """`decomposed` then had no method "sweeping": it swept wherever it could, even if "q" was asked for.
+
+    Nor were there networks. "tiles" stands for a table too, where no choice sees a real.
+    """
+    if old.learner in ("decomposed", "hamq", "hamq-int"):
+        old = replace(old, options={**old.options, "learner.values": "tiles"})
     if "learner.backups" not in old.options or old.options.get(_METHOD) != "q":
         return old
     line = hamlang.parse(sources).learner

@@ -85,6 +85,7 @@ class SpacesEnvironment(Environment):
         self.effectors = len(self.agents)
         self.vocabulary = Vocabulary(self._sensors(), (Action("Act", (self._action_parameter(),)),))
         self.state_space = self._state_space()
+        self._describe_numbers()
 
     @abstractmethod
     def spaces_of(self, env: Any) -> list[tuple[Hashable, spaces.Space[Any], spaces.Space[Any]]]:
@@ -149,6 +150,15 @@ class SpacesEnvironment(Environment):
         return Parameter(
             "a", int, min(int(each.low[0]) for each in controls), max(int(each.high[0]) for each in controls)
         )
+
+    def _describe_numbers(self) -> None:
+        """A network takes a lone agent's bounded reals and categories from the state. For the rest it reads `Obs`."""
+        leaves, space = [leaf for agent in self.agents for leaf in agent.layout.state], self.state_space
+        is_plain = space.untiled is None and all(leaf.categorical or not leaf.whole for leaf in leaves)
+        self.telling_sensors = () if is_plain and not self.team else ("Obs",)
+        if not all(leaf.whole for leaf in leaves):
+            most = 0 if any(leaf.whole for leaf in leaves) else max(agent.layout.depth for agent in self.agents)
+            self.real_sensors = frozenset(("Obs", count) for count in range(most + 1))
 
     def _state_space(self) -> StateSpace:
         """Every agent's observation. A team's also says who was missing from the last one."""

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from runtime.learners.contract import Needs, Policy, Problem
-from runtime.learners.options import TemporalDifference
+from runtime.learners.valuing import WithAnyValues
 from runtime.options import OptionError, require_range
 
 _STEP_OPTIONS = "alpha, alpha_halflife, lambda and another method each switch off"
 
 
 @dataclass(frozen=True)
-class Decomposed(TemporalDifference):
-    learning_only = TemporalDifference.learning_only | {"backups", "curiosity"}
+class Decomposed(WithAnyValues):
+    learning_only = WithAnyValues.learning_only | {"backups", "curiosity"}
     usual_lambda = 0.4
 
     method: Literal["q", "sarsa", "sweeping"] | None = None  # type: ignore[assignment]
@@ -47,6 +47,12 @@ class Decomposed(TemporalDifference):
         return self.method != "sweeping"
 
     def settled(self, problem: Problem) -> Self:
+        return super().settled(problem)._with_method(problem)
+
+    def _with_method(self, problem: Problem) -> Self:
+        if self.has_network:
+            self._refuse_sweeping_options("needs a table")
+            return replace(self, method="q")
         if problem.environment.effectors > 1:
             self._refuse_sweeping_options("needs a domain with one effector")
         if self._sets_steps or problem.environment.effectors > 1 or problem.tiled:
@@ -64,10 +70,14 @@ class Decomposed(TemporalDifference):
 
     @property
     def needs(self) -> Needs:
-        plans = self.method == "sweeping"
-        return replace(super().needs, levels=True, acts_at_truncation=not plans, discounts_itself=plans)
+        needs = replace(super().needs, levels=True)
+        return replace(needs, acts_at_truncation=False, discounts_itself=True) if self.method == "sweeping" else needs
 
     def open(self, problem: Problem) -> Policy:
+        if self.has_network:
+            from runtime.learners.decomposed.networked import policy as networked
+
+            return networked(self, problem, self.share, self.neighbours)
         from runtime.learners.decomposed.update import State, policy
 
         state = State(self, problem, self.share, self.neighbours)

@@ -26,6 +26,8 @@ from runtime.values.contract import QFunction
 from runtime.values.queries import Queries
 from runtime.values.slices import Kind, slice_count, slice_of
 
+_NAMES: dict[int, str] = {Kind.WHOLE: "Q", Kind.REWARD: "Qr", Kind.COMPLETION: "Qc"}
+
 
 class GraphActor(Factors):
     epsilon: Schedule
@@ -109,10 +111,11 @@ def estimates(actor: GraphActor, decision: Decision, runner: int) -> list[Estima
     initial = actor.initial_q * component.effectors / len(decision.floors)
     for leaf in range(leaf_count(decision, runner)):
         graph.variables[runner].pick, alternative = leaf, leaf_item(decision, runner, leaf).alternative
-        parts = {"Qr": 0.0, "Qc": 0.0, "Qe": 0.0}
+        is_whole = slice_of(queries.slices, alternative, 0).kind == Kind.WHOLE
+        parts = dict.fromkeys(["Q"] if is_whole else ["Qr", "Qc", "Qe"], 0.0)
         for slot in range(slice_count(queries.slices, alternative)):
             piece = slice_of(queries.slices, alternative, slot)
-            name = "Qr" if piece.kind == Kind.REWARD else "Qc" if piece.kind == Kind.COMPLETION else "Qe"
+            name = _NAMES.get(piece.kind, "Qe")
             parts[name] += float(picked_value(actor, runner, slot) + initial * (piece.level == 0))
         if others:
             theirs = sum(graph.numbers[graph.factors[other].table + position(graph, other)] for other in sorted(others))

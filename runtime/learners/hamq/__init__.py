@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from runtime.learners.contract import Needs, Policy, Problem, ShortCircuit
-from runtime.learners.options import TemporalDifference
+from runtime.learners.valuing import WithAnyValues
 
 
 @dataclass(frozen=True)
-class Hamq(TemporalDifference):
+class Hamq(WithAnyValues):
     """Learns a value for every alternative of every choice."""
 
-    learning_only = TemporalDifference.learning_only | {"clear_traces"}
+    learning_only = WithAnyValues.learning_only | {"clear_traces"}
 
     team: Literal["joint", "independent"] = "joint"
     """One Q over the threads' joint choice, or one for each thread."""
@@ -25,6 +25,10 @@ class Hamq(TemporalDifference):
         return replace(super().needs, short_circuit=ShortCircuit.NEVER)
 
     def open(self, problem: Problem) -> Policy:
+        if self.has_network:
+            from runtime.learners.hamq.networked import policy as networked
+
+            return networked(self, problem, self.team == "independent")
         from runtime.learners.hamq.update import policy
 
         return policy(self, problem, self.team == "independent", self.clear_traces)

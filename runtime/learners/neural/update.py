@@ -1,0 +1,216 @@
+"""One step of training: double Q-learning (van Hasselt and others, 2016) on a batch of replayed choices, by Adam."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from runtime.learners.neural.replay import ENDED, OPEN, Choice, Replay
+from runtime.native import Ints, Reals, Singles, Struct, entry, inlined, reserve, vectorised
+from runtime.native.audit import LARGEST, Audit
+from runtime.native.interner import MISSING
+from runtime.native.random import Stream, below
+from runtime.values.contract import note_surprise
+from runtime.values.network.function import Network, advantage, shared_part
+from runtime.values.network.layers import (
+    OUTPUT_BIAS,
+    Batch,
+    add_input,
+    add_scaled,
+    backward,
+    clear,
+    end_state,
+    forward,
+    top,
+)
+from runtime.values.network.units import Role, scaled
+
+BATCH = 64
+_MOMENTUM, _MEMORY = 0.9, 0.999
+_RESCALE_EVERY = 16
+
+
+class Progress(Struct):
+    """What training needs beside the network, and a run keeps only in its checkpoint."""
+
+    updates: int
+    momenta: Singles
+    squares: Singles
+    target_mean: float  # fading, like the next two
+    target_square: float
+    target_weight: float
+
+    def audit(self, audit: Audit) -> None:
+        audit.within("updates", LARGEST)
+
+
+class Trainer(Struct):
+    network: Network
+    replay: Replay
+    progress: Progress
+    starts: Batch
+    arrivals: Batch
+    gradient: Singles
+    knobs: Reals
+    # By place among the starts:
+    taken: Ints
+    targets: Reals
+    # and among the arrivals:
+    places: Ints
+    reached: Ints
+    best: Ints
+    discounts: Reals
+
+    def __init__(self, network: Network, replay: Replay, progress: Progress, knobs: list[float]) -> None:
+        batches = {name: Batch(network.single.widths.tolist(), BATCH) for name in ("starts", "arrivals")}
+        columns = {name: np.zeros(BATCH) for name in ("taken", "places", "reached", "best", "targets", "discounts")}
+        super().__init__(network=network, replay=replay, progress=progress, knobs=knobs, **batches, **columns)
+
+
+@entry
+def update(trainer: Trainer, random: Stream, rate: float) -> float:
+    """Returns the root mean square of the batch's errors."""
+    network, progress, count = trainer.network, trainer.progress, trainer.network.units.weight_count
+    reserve(trainer, "gradient", count)
+    reserve(progress, "momenta", count)
+    reserve(progress, "squares", count)
+    _draw(trainer, random)
+    if not trainer.starts.count:
+        return 0.0
+    if trainer.arrivals.count:
+        _pick_next(trainer)
+        _add_next_values(trainer)
+    _rescale(trainer)
+    surprise = _descend(trainer)
+    note_surprise(network, surprise)
+    progress.updates += 1
+    _step(trainer, rate)
+    return surprise
+
+
+@inlined
+def _add_state(trainer: Trainer, batch: Batch, choice: Choice) -> None:
+    inputs, units = trainer.replay.inputs, trainer.network.units.rows
+    for at in range(choice.inputs, choice.inputs_end):
+        unit = units[inputs[at].unit]
+        add_input(batch, unit.row, scaled(unit, inputs[at].value))
+    end_state(batch)
+
+
+@inlined
+def _draw(trainer: Trainer, random: Stream) -> None:
+    """Each return runs on for a few choices, but not past one that explored."""
+    choices, starts, arrivals = trainer.replay.choices, trainer.starts, trainer.arrivals
+    clear(starts)
+    clear(arrivals)
+    for _ in range(BATCH):
+        taken = at = below(random, trainer.replay.count)
+        if choices[taken].next == OPEN:
+            continue
+        reward, discount = 0.0, 1.0
+        for _ in range(int(trainer.knobs[0])):
+            reward, discount = reward + discount * choices[at].reward, discount * choices[at].discount
+            earlier, at = at, choices[at].next
+            if at in (ENDED, earlier) or choices[at].next == OPEN or not choices[at].greedy:
+                break
+        place = starts.count
+        trainer.taken[place], trainer.targets[place] = taken, reward
+        _add_state(trainer, starts, choices[taken])
+        if at != ENDED:
+            state = arrivals.count
+            trainer.places[state], trainer.reached[state], trainer.discounts[state] = place, at, discount
+            _add_state(trainer, arrivals, choices[at])
+
+
+@inlined
+def _pick_next(trainer: Trainer) -> None:
+    replay, arrivals, units, weights = trainer.replay, trainer.arrivals, trainer.network.units, trainer.network.acting.weights
+    forward(arrivals, weights)
+    for state in range(arrivals.count):
+        menu, hidden = replay.choices[trainer.reached[state]].menu, top(arrivals, arrivals.outputs, state)
+        best, highest = replay.menu_starts[menu], -math.inf
+        for at in range(replay.menu_starts[menu], replay.menu_starts[menu + 1]):
+            value = advantage(units, hidden, weights, replay.outputs[at])
+            best, highest = (at, value) if value > highest else (best, highest)
+        trainer.best[state] = best
+
+
+@inlined
+def _add_next_values(trainer: Trainer) -> None:
+    """The acting weights have picked the next leaf, and the steadier ones say what it is worth."""
+    network, replay, arrivals, units = trainer.network, trainer.replay, trainer.arrivals, trainer.network.units
+    forward(arrivals, units.weights)
+    for state in range(arrivals.count):
+        hidden = top(arrivals, arrivals.outputs, state)
+        output = shared_part(units, hidden, units.weights, replay.choices[trainer.reached[state]].state)
+        output += advantage(units, hidden, units.weights, replay.outputs[trainer.best[state]])
+        trainer.targets[trainer.places[state]] += trainer.discounts[state] * (network.centre + network.spread * output)
+
+
+@inlined
+def _rescale(trainer: Trainer) -> None:
+    """Keeps the network's outputs near unit size, and changes no value by that (van Hasselt and others, 2016b)."""
+    network, progress, units = trainer.network, trainer.progress, trainer.network.units
+    targets = trainer.targets[: trainer.starts.count]
+    progress.target_weight = _MEMORY * progress.target_weight + 1
+    share = 1 / (progress.target_weight * len(targets))
+    for target in targets:
+        deviation = target - progress.target_mean
+        progress.target_mean += share * deviation
+        progress.target_square += share * (deviation**2 - progress.target_square)
+    spread = math.sqrt(progress.target_square) * trainer.knobs[1]
+    if progress.updates % _RESCALE_EVERY or not spread > 0:
+        return
+    ratio, offset = network.spread / spread, (network.centre - progress.target_mean) / spread
+    network.centre, network.spread = progress.target_mean, spread
+    for weights in (network.acting.weights, units.weights):
+        weights[OUTPUT_BIAS] = weights[OUTPUT_BIAS] * ratio + offset
+        for unit in units.rows[: units.numbers.count]:
+            for at in range(unit.row, unit.row + units.output_width * (unit.role >= Role.STATE)):
+                weights[at] *= ratio
+
+
+@inlined
+def _descend(trainer: Trainer) -> float:
+    """Leaves the gradient of half the mean squared error."""
+    network, replay, starts, units = trainer.network, trainer.replay, trainer.starts, trainer.network.units
+    weights, gradient, squares = network.acting.weights, trainer.gradient, 0.0
+    forward(starts, weights)
+    for place in range(starts.count):
+        choice, hidden = replay.choices[trainer.taken[place]], top(starts, starts.outputs, place)
+        outputs, errors = (
+            replay.outputs[replay.menu_starts[choice.menu] + choice.pick],
+            top(starts, starts.errors, place),
+        )
+        output = shared_part(units, hidden, weights, choice.state) + advantage(units, hidden, weights, outputs)
+        td_target = (trainer.targets[place] - network.centre) / network.spread
+        error = (output - td_target) / BATCH
+        squares += (output - td_target) ** 2
+        gradient[OUTPUT_BIAS] += error
+        for at in range(len(errors)):
+            errors[at] = 0
+        terms = (choice.state, 1.0), (outputs.leaf, 1.0), (outputs.default, 1.0), (outputs.slope, outputs.along)
+        for unit, factor in (*terms, (outputs.curve, outputs.along**2)):
+            if unit != MISSING:
+                add_scaled(gradient[units.rows[unit].row :], hidden, error * factor, len(hidden))
+                add_scaled(errors, weights[units.rows[unit].row :], error * factor, len(hidden))
+    backward(starts, weights, gradient)
+    return network.spread * math.sqrt(squares / starts.count)
+
+
+@vectorised
+def _step(trainer: Trainer, rate: float) -> None:
+    """Adam (Kingma and Ba, 2015), after which the steady weights follow. It leaves the gradient zero."""
+    progress, units = trainer.progress, trainer.network.units
+    acting, steady, gradient = trainer.network.acting.weights, units.weights, trainer.gradient
+    momenta, squares = progress.momenta, progress.squares
+    size = np.float32(rate * math.sqrt(1 - _MEMORY**progress.updates) / (1 - _MOMENTUM**progress.updates))
+    recent, lasting, following = np.float32(1 - _MOMENTUM), np.float32(1 - _MEMORY), np.float32(trainer.knobs[2])
+    for at in range(units.weight_count):
+        slope = gradient[at] + np.float32(1e-17)  # Subnormal numbers are slow.
+        momenta[at] += recent * (slope - momenta[at])
+        squares[at] += lasting * (slope * slope - squares[at])
+        acting[at] -= size * momenta[at] / (np.sqrt(squares[at]) + np.float32(1e-8))
+        steady[at] += following * (acting[at] - steady[at])
+        gradient[at] = 0
