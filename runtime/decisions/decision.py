@@ -164,12 +164,6 @@ def has_menus(decision: Decision) -> bool:
 
 
 @inlined
-def least_hazard(decision: Decision) -> float:
-    """Once a time limit is known to bite, no policy may count on ten times as long, however rare cuts have become."""
-    return max(decision.cut_rate, 0.1 / decision.longest) if decision.longest else 0.0
-
-
-@inlined
 def menu_of(decision: Decision, runner: int) -> Menu:
     return decision.menus[decision.runners[runner].menu]
 

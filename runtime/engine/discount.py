@@ -10,7 +10,7 @@ import numpy as np
 
 from runtime.decisions.decision import Decision, Reached, menu_of, reals_in, view_of
 from runtime.native import Reals, Struct, compiled, inlined
-from runtime.native.audit import LARGEST, Audit
+from runtime.native.audit import Audit
 from runtime.native.interner import mixed
 from runtime.values.contract import QFunction, Traces
 from runtime.values.heads import Heads
@@ -29,7 +29,8 @@ class History(Struct):
     steps: int  # of the episodes that have ended
     cuts: int
     cut_steps: int  # of the episodes that were cut
-    free_steps: int  # of those among them that cost nothing
+    assumed_cuts: int  # those that were reported as endings
+    free_steps: int  # of the episodes that ran into a limit at no cost, and for no prize
     longest: int
     at_longest: int  # how many episodes were that long
     timeless: bool  # The learner does not see the time.
@@ -39,14 +40,13 @@ class History(Struct):
     choices: int
     landmark: int
     circled: bool
+    at_limit: bool
     rising: int  # a bit for each real that has risen at every choice, as a clock does
     falling: int
     reals: Reals
 
     def audit(self, audit: Audit) -> None:
         audit.same_lengths("reals")
-        for name in ("steps", "cuts", "cut_steps", "free_steps", "longest"):
-            audit.within(name, LARGEST)
 
 
 class Discount(Struct):
@@ -71,9 +71,9 @@ def begin_episode(discount: Discount, decision: Decision) -> None:
     """A step is discounted by its chance of being cut, or by more in a table."""
     history = discount.history
     history.choices, history.circled, history.rising, history.falling = 0, False, -1, -1
-    if discount.automatic and history.cuts:
-        decision.cut_rate = decision.hazard = history.cuts / max(history.steps, history.cuts)
-        decision.longest = history.longest
+    if discount.automatic and history.timeless:
+        decision.cut_rate = decision.hazard = history.cuts / max(history.steps, history.cuts, 1)
+        decision.longest = history.longest if history.cuts else 0
         if discount.q.entry_count and not history.has_reals:
             decision.hazard = max(decision.hazard, _table_hazard(history, discount.q.entry_count))
         if not discount.by_learner:
@@ -130,23 +130,33 @@ def _watch(history: History, decision: Decision) -> None:
 
 @inlined
 def is_cut(discount: Discount, steps: int, truncated: bool) -> bool:
-    """Notes the end of an episode that the domain or `max_steps` has stopped. Returns whether values go on past it."""
+    """Notes the end of an episode. Returns whether values go on past it.
+
+    An ending is taken for a cut only while every episode has had this length. Where some end sooner, it may as well be
+    the real end of one path, whose prize must not be counted again.
+    """
     history = discount.history
     if not discount.automatic:
         return truncated
+    if steps != history.longest and history.assumed_cuts:
+        history.cuts -= history.assumed_cuts
+        history.cut_steps, history.assumed_cuts = history.cut_steps - history.assumed_cuts * history.longest, 0
     if steps > history.longest:
         history.longest, history.at_longest = steps, 0
     history.at_longest += steps == history.longest
-    at_limit = truncated or (steps == history.longest and history.at_longest >= _ENDINGS_AT_LIMIT)
-    history.timeless |= at_limit and _sees_no_time(history)
-    return at_limit and history.timeless
+    history.at_limit = truncated or (steps == history.longest and history.at_longest >= _ENDINGS_AT_LIMIT)
+    history.timeless |= history.at_limit and _sees_no_time(history)
+    history.at_limit &= history.timeless
+    is_assumed = history.at_limit and not truncated and history.steps == steps * (history.at_longest - 1)
+    history.assumed_cuts += is_assumed
+    return is_assumed or (history.at_limit and truncated)
 
 
 @inlined
-def note_episode(discount: Discount, decision: Decision, steps: int, reward: float) -> None:
+def note_episode(discount: Discount, decision: Decision, steps: int, reward: float, last_reward: float) -> None:
     """Once the learner has been told of its end."""
     history, cut = discount.history, decision.reached != Reached.TERMINAL
     history.steps += steps
     history.cuts += cut
     history.cut_steps += cut * steps
-    history.free_steps += (cut and reward >= 0) * steps
+    history.free_steps += (history.at_limit and reward >= 0 and not last_reward) * steps

@@ -212,7 +212,9 @@ def _end_episode(engine: Engine, ending: int) -> bool:
     if engine.fatal or _tell_learner(engine, reached) == FAULT:
         return True
     progress.truncations += reached != Reached.TERMINAL
-    discount.note_episode(engine.discount, engine.decision, progress.episode_steps, progress.episode_reward)
+    discount.note_episode(
+        engine.discount, engine.decision, progress.episode_steps, progress.episode_reward, engine.port.reward
+    )
     reserve(engine, "log", engine.logged + 1)
     episode = engine.log[engine.logged]
     episode.steps, episode.reward, episode.ending = progress.episode_steps, progress.episode_reward, ending

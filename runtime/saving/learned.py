@@ -10,7 +10,6 @@ from hamlang.machine.instructions import Choose, Code
 from hamlang.tiling import Tiling
 from runtime.cache.cells import FALSE_SYMBOLS
 from runtime.cache.machine_states import MachineStates
-from runtime.decisions.decision import least_hazard
 from runtime.domains.contract import Environment
 from runtime.engine.host import Host
 from runtime.native import Struct
@@ -51,6 +50,7 @@ class Learned:
     def export(self, host: Host, memory: Struct | None, reports: Mapping[str, Any]) -> Saved:
         engine = host.engine
         self._spelled += map(self._places.spell, self.machine_states.stacks[len(self._spelled) :])
+        own = memory.export() if isinstance(memory, Tabulated) else fields_of({"learner": memory} if memory else {})
         index = {
             "places": list(self._places.spelled),
             "machine_states": list(self._spelled),
@@ -58,11 +58,10 @@ class Learned:
             "constants": {constant.name: int(constant) for constant in host.codec.named},
             "tilings": [astuple(tiling) for tiling in self.tilings],
             "totals": {name: getattr(engine.progress, name) for name in _TOTALS},
-            "gamma": min(engine.decision.gamma, 1 - least_hazard(engine.decision) * engine.discount.by_learner),
+            "gamma": engine.decision.gamma * float(own.get("kept_discount", [1])[0]),
             "tallies": {name: getattr(engine.domain, name) for name in host.driver.kernel.tallies},
             **reports,
         }
-        own = memory.export() if isinstance(memory, Tabulated) else fields_of({"learner": memory} if memory else {})
         return Saved(index, export_keys(engine.numbering, len(engine.port.key)) | own)
 
     def load(self, host: Host, memory: Struct | None, frozen: bool) -> None:

@@ -15,6 +15,7 @@ from tests.hamrun.formats.write import SAMPLES, write
 NO_INDEX = """
     row_keys:key  row_keys:is_state  states  choice_point_keys:key  given_values:integer  elements:integer
     pages:tile  model:is_full  model_states:ticket  batches:*  transitions:elapsed  averaging:updates
+    evidence:proof  model_states:starts  history.*  since_choice.longest
     menu_items:departures  menu_items:exits  tiling_axes:bins  tiling_axes:axis  runners:rank  runners:group
     random.state  *.random.state  progress.*  port.key  port.elements  port.effector
     since_choice.episode  since_choice.elapsed  since_choice.floors  since_choice.earnings:floor

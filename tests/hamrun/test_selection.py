@@ -42,6 +42,10 @@ class Small(hamrun.Domain):
         self.s += 1
         return (1, True) if (self.s, a) == (1, 0) else (2 * (self.s == 10), self.s == 10)
 
+    def late(self, a):  # 10 at any time, or 11 after 90 steps
+        self.s += 1
+        return (11 * (self.s == 90), self.s == 90) if a else (10, True)
+
     def hidden(self, a):  # Nothing shows which button ends it.
         return (10, True) if a == self.secret else (-1, False)
 
@@ -123,11 +127,18 @@ def test_a_team_keeps_its_defaults():
 
 def test_exploring_is_shipped_where_it_alone_gets_out_of_a_loop():
     path = small("hidden", "0, 1, default=0", ", max_steps=100")
-    run = hamrun.train(path, steps=10_000, learner="hamq", overrides={"learner.epsilon": 0.5})
+    run = hamrun.train(path, steps=50_000, learner="hamq", overrides={"learner.epsilon": 0.5})
     assert run.selected == "training"
     assert (
         run.evaluate().mean_return > 0 > max(run.evaluate(policy=each).mean_return for each in ("greedy", "untrained"))
     )
+
+
+def test_a_policy_whose_episodes_are_far_longer_than_those_of_training_plays_them_whole():
+    path = small("late", "0, 1, default=1", ", max_steps=100")
+    run = hamrun.train(path, steps=3000, overrides=MYOPIC)
+    assert run.evaluate(policy="greedy").mean_return == 10
+    assert (run.selected, run.selection.after.mean_return) == ("untrained", 11)
 
 
 def test_paired_episodes_show_a_gain_that_is_far_below_the_noise():

@@ -71,6 +71,9 @@ class Arena:
         self._bar.update(steps)
         return steps
 
+    def has_played(self, name: str, episode: int) -> bool:
+        return episode in self._played[name]
+
     def log(self, name: str, first: int = 0) -> Log:
         """The policy's episodes, from that number on."""
         return np.array([row for episode, row in self._played[name].items() if episode >= first], LOG_ROW)

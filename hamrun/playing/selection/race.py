@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 from hamrun.playing.policies import CAUTIOUS, GREEDY, UNTRAINED
 from hamrun.playing.selection.allowance import FEWEST, Allowance
 from hamrun.playing.selection.arena import Arena
@@ -21,21 +23,29 @@ def race(arena: Arena, candidates: list[str], allowance: Allowance) -> str:
     steps = SHARE * allowance.steps
     running = candidates[: max(2, int(steps / (_EPISODES_TO_ENTER * allowance.usual)))]
     looked_at = 0
+    for played, name in product(range(FEWEST), running[:2]):  # The allowance always has room for these.
+        if name not in arena.faults:
+            arena.play(name, played, allowance.horizon)
     for played in range(max(LOOKS)):
+        running = [name for name in running if name not in arena.faults]
         is_due = played in LOOKS or arena.steps - looked_at >= steps / _LOOKS_BY_STEPS
         if is_due and played >= _EPISODES_TO_ENTER:
             running, looked_at = _survivors(arena, running), arena.steps
         if len(running) < 2 or (played >= FEWEST and arena.steps + len(running) * allowance.usual > steps):
             break
-        # All are cut off alike, and so soon that the winner's episodes are still paid for if all run that long.
-        spare = allowance.limit - FEWEST * allowance.horizon - arena.steps
-        horizon = min(allowance.horizon, spare // (len(running) * max(FEWEST - played, 1)))
-        if played >= FEWEST and horizon < min(allowance.horizon, 2 * allowance.usual):
+        if not _play_round(arena, running, played, allowance):
             break
-        for name in running:
-            arena.play(name, played, horizon)
-        running = [name for name in running if name not in arena.faults]
-    return _winner(arena, running)
+    return _winner(arena, [name for name in running if name not in arena.faults])
+
+
+def _play_round(arena: Arena, running: list[str], episode: int, allowance: Allowance) -> bool:
+    """False if it had to stop. An episode is begun only if it, and the winner's own, can still be played whole."""
+    for name in running:
+        if not arena.has_played(name, episode):
+            if arena.steps + (1 + FEWEST) * allowance.horizon > allowance.limit:
+                return False
+            arena.play(name, episode, allowance.horizon)
+    return True
 
 
 def _survivors(arena: Arena, running: list[str]) -> list[str]:

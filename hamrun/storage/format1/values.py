@@ -136,10 +136,10 @@ def model_tables(model: Fields, values: NDArray[Any]) -> Tables:
     tallies = columns_of(model["tallies"], len(values), "count", "total", "announced")
     tallies = {name: np.pad(column, (0, len(values) - len(column))) for name, column in tallies.items()}
     onward = np.bincount(outcomes["entry"], outcomes["weight"] * outcomes["worth"], len(values))
-    zeros = "cut_rate hazard hope hoped_at choices stakes streak best_streak paid_level charged_level"
+    zeros = "cut_rate longest hazard hope hoped_at choices stakes streak best_streak paid_level charged_level"
     return {
         "model": table_of(is_full=[not model["in_use"]], familiar=1.0, **dict.fromkeys(zeros.split(), 0.0)),
-        "model_states": table_of(ticket=_tickets(states["next_waiting"], int(model["first_waiting"]))),
+        "model_states": table_of(ticket=_tickets(states["next_waiting"], int(model["first_waiting"])), starts=0),
         "model_leaves": table_of(
             state=owners(keys.column(0)),
             alternative=described.column(0),

@@ -125,7 +125,12 @@ def _draw(trainer: Trainer, random: Stream) -> None:
 
 @inlined
 def _pick_next(trainer: Trainer) -> None:
-    replay, arrivals, units, weights = trainer.replay, trainer.arrivals, trainer.network.units, trainer.network.acting.weights
+    replay, arrivals, units, weights = (
+        trainer.replay,
+        trainer.arrivals,
+        trainer.network.units,
+        trainer.network.acting.weights,
+    )
     forward(arrivals, weights)
     for state in range(arrivals.count):
         menu, hidden = replay.choices[trainer.reached[state]].menu, top(arrivals, arrivals.outputs, state)

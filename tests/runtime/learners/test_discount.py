@@ -70,6 +70,37 @@ def test_a_planner_waits_for_a_slightly_larger_prize():
     assert frozen_return(text, Decomposed(), trained(text, Decomposed(), 5)) == 10.01
 
 
+@each_learner
+def test_a_real_ending_after_a_fixed_wait_is_no_time_limit(learner):
+    text = "machine Top():\n if Choose(True, False):\n  End(10)\n while Time() < 5:\n  Pay(Choose([0]))\n End(7)"
+    session = trained(text, learner, 2000)
+    assert (gamma_of(session), frozen_return(text, learner, session)) == (1, 10)
+
+
+@pytest.mark.parametrize(("steps", "best"), [(45, 11), (55, 10)])
+def test_a_planner_takes_a_later_prize_exactly_if_it_can_be_had_in_time(steps, best):
+    text = f"""
+machine Top():
+    if Choose(True, False):
+        End(10)
+    for _ in range({steps}):
+        while Choose(True, False):
+            Pay(0)
+        Pay(0)
+    End(11)
+"""
+    session = trained(text, Decomposed(epsilon=0.1), 30_000, Till(max_steps=50))
+    assert session.engine.progress.truncations
+    assert frozen_return(text, Decomposed(), session) == best
+
+
+@pytest.mark.parametrize("fine", [70, 130])
+def test_a_planner_pays_a_fine_exactly_if_that_is_cheaper_than_waiting_for_the_limit(fine):
+    text = f"machine Top():\n while Choose(True, False):\n  Pay(-1)\n End(-{fine})"
+    session = trained(text, Decomposed(epsilon=0.01), 300, Till(max_steps=100))
+    assert frozen_return(text, Decomposed(), session) == -min(fine, 100)
+
+
 def test_a_planner_weighs_alternatives_of_any_length_by_their_rate_of_pay():
     text = (
         "machine Top():\n while True:\n  long = Choose(True, False)\n  for _ in range(50 if long else 1):\n   Pay({})"

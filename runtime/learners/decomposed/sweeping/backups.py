@@ -33,12 +33,12 @@ def is_candidate(model: CountedModel, leaf: Leaf, proof: int) -> bool:
 
 
 @compiled
-def best_leaf(model: CountedModel, state: int) -> Leaf:
+def best_leaf(model: CountedModel, values: Reals, state: int, proof: int) -> Leaf:
     """For its value alone, so any of those that tie will do."""
     best, highest = model.states[state].leaves, -math.inf
     for at in range(best, model.states[state].leaves_end):
-        value = value_of(model, model.table.values, model.leaves[at])
-        if value > highest and is_candidate(model, model.leaves[at], model.proof):
+        value = value_of(model, values, model.leaves[at])
+        if value > highest and is_candidate(model, model.leaves[at], proof):
             best, highest = at, value
     return model.leaves[best]
 
@@ -105,7 +105,7 @@ def sweep(model: CountedModel, backups: int) -> None:
     values = model.table.values
     while backups > 0 and model.first_waiting != NOTHING:
         state = model.states[model.first_waiting - 1]
-        leaf = best_leaf(model, model.first_waiting - 1)
+        leaf = best_leaf(model, values, model.first_waiting - 1, model.proof)
         model.first_waiting, state.ticket, link, backups = state.next_waiting, 0, state.outcomes, backups - 1
         while link != NOTHING:
             outcome = model.outcomes[link - 1]

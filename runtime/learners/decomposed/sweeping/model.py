@@ -23,6 +23,7 @@ class ModelState:
 
     leaves: int  # a range of `leaves`, in the order of the menu
     leaves_end: int
+    starts: int  # how many episodes have begun here
     outcomes: int  # a list of those that lead here
     ticket: int  # while it waits for a sweep, a number that rises along the queue; else 0
     next_waiting: int
@@ -80,6 +81,7 @@ _SAVED = {
 """The fields that a run keeps. The links are made again."""
 _SCALARS = (
     "cut_rate",
+    "longest",
     "hazard",
     "hope",
     "familiar",
@@ -112,8 +114,9 @@ class CountedModel(Tabulated):
     tolerance: float  # a change of value that is too small to pass on
     initial_q: float
     proof: int  # the tries that an alternative to a default needs for sweeps to count on it
-    cut_rate: float  # the discount that the kept values need, for a step
-    hazard: float  # and the one that training uses
+    cut_rate: float  # the share of all steps that were cut
+    hazard: float  # what training takes for that
+    longest: float  # the steps at which episodes are cut
 
     # For `optimism`:
     hope: float
@@ -138,7 +141,7 @@ class CountedModel(Tabulated):
         own = {name: columns_of(getattr(self, name), n, *_SAVED[name]) for name, n in zip(_SAVED, counts, strict=True)}
         return self.table.export() | {
             "model": table_of(is_full=[self.is_full], **{name: getattr(self, name) for name in _SCALARS}),
-            "model_states": table_of(ticket=states["ticket"]),
+            "model_states": table_of(ticket=states["ticket"], starts=states["starts"]),
             "model_leaves": table_of(state=owners(states["leaves_end"] - states["leaves"]), **own["leaves"]),
             "model_terms": table_of(leaf=owners(leaves["terms_end"] - leaves["terms"]), **own["terms"]),
             "model_tallies": table_of(**own["tallies"], value=self.table.values[: self.table.entry_count]),
@@ -156,7 +159,14 @@ class CountedModel(Tabulated):
         tickets = saved.integers("model_states:ticket", LARGEST)
         leaves = starts_of(saved.sizes("model_leaves:state", len(tickets), least=1))
         terms = starts_of(saved.sizes("model_terms:leaf", leaves[-1], least=1))
-        fill(self, "states", leaves=leaves[:-1], leaves_end=leaves[1:], ticket=tickets)
+        fill(
+            self,
+            "states",
+            leaves=leaves[:-1],
+            leaves_end=leaves[1:],
+            ticket=tickets,
+            starts=saved.integers("model_states:starts", LARGEST),
+        )
         fill(self, "leaves", terms=terms[:-1], terms_end=terms[1:])
         ends = {"alternative": saved.count("alternatives"), "entry": self.table.entry_count, "state": len(tickets)}
         for name, fields in _SAVED.items():

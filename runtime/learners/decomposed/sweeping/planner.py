@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from runtime.decisions.decision import (
     TOP_LEVEL,
     Decision,
@@ -15,13 +17,12 @@ from runtime.decisions.decision import (
     has_menus,
     leaf_count,
     leaf_item,
-    least_hazard,
 )
 from runtime.learners.contract import Policy
 from runtime.learners.decomposed import acting, update
 from runtime.learners.decomposed.sweeping import backups, optimism
 from runtime.learners.decomposed.sweeping.model import NOTHING, CountedModel, intern_state, outcome_of
-from runtime.learners.decomposed.sweeping.solving import solved
+from runtime.learners.decomposed.sweeping.rehearsing import best_solution
 from runtime.learners.exploration import consider, none_yet
 from runtime.learners.targets import bootstrap, has_diverged
 from runtime.native import Ints, Struct, compiled, entry, inlined, reserve
@@ -41,7 +42,11 @@ class SolvedModel(CountedModel):
     """Frozen play reads the table's values, so those are saved solved. Training's own are saved with the tallies."""
 
     def export(self) -> Tables:
-        return super().export() | ({} if self.is_full else {"values": solved(self)})
+        if self.is_full:
+            return super().export()
+        tables = super().export()
+        values, hazard = best_solution(self)
+        return tables | {"values": values, "kept_discount": np.array([1 - hazard])}
 
 
 class Pending(Struct):
@@ -104,11 +109,12 @@ def planning(stepwise: update.State, most_backups: int, curiosity: float) -> Pol
 def learn(planner: Planner, decision: Decision) -> int:
     model, pending, planner.state = planner.model, planner.pending, MISSING
     if decision.first:
-        model.streak, model.cut_rate = 0.0, least_hazard(decision)
+        model.streak, model.cut_rate, model.longest = 0.0, decision.cut_rate, decision.longest
     if has_menus(decision) and not model.is_full:
         if planner.stepwise.weigh(planner.stepwise, decision) != Status.DONE:
             return Status.TOO_MANY_ALTERNATIVES
         planner.state = _state_of(planner, decision)
+        model.states[planner.state].starts += decision.first
         if model.term_count + model.outcome_numbers.count > model.most_rows:
             _give_up(model)
     if model.is_full:
@@ -140,7 +146,7 @@ def _count_outcome(planner: Planner, decision: Decision) -> float:
     model.tolerance = max(_TOLERANCE * usual_surprise(planner.q), 1e-5 * model.hope)
     state = bootstrap(decision.reached, planner.state, model.terms[taken.terms].state, MISSING)
     floor = bootstrap(decision.reached, decision.floors[0], TOP_LEVEL, 0)
-    best = backups.best_leaf(model, state) if state != MISSING else taken
+    best = backups.best_leaf(model, values, state, model.proof) if state != MISSING else taken
     for at in range(taken.terms, taken.terms_end):
         term, tally, next_value = model.terms[at], model.tallies[model.terms[at].entry], 0.0
         reward = earned_within(decision, 0, TOP_LEVEL, term.level, term.ceiling)

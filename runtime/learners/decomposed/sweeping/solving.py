@@ -15,7 +15,7 @@ from runtime.values.contract import usual_surprise
 _TIE_BREAK = 1e-9
 """The least hazard. It makes going to the goal better than going round in circles, where that costs nothing."""
 _CAUTION = 2.0
-"""Where episodes are cut, an entry with n tries is charged this many usual surprises over n.
+"""Under a hazard, an entry with n tries is charged this many usual surprises over n.
 
 Training then looks less far ahead than this does, and so has not tested each lucky loop that would draw the policy in.
 """
@@ -26,6 +26,7 @@ _LEAST_SWEEPS, _WORK = 100, 20_000_000
 
 class Solver(Struct):
     model: CountedModel
+    hazard: float
     tried: Ints  # entries
     untried: Ints  # those that contenders read
     untried_count: int
@@ -37,12 +38,13 @@ class Solver(Struct):
     worst: float
 
 
-def solved(model: CountedModel) -> Reals:
+def solved(model: CountedModel, hazard: float) -> Reals:
     """A value for each entry of the table."""
     count = model.table.entry_count
     is_tried = columns_of(model.tallies, count, "count")["count"] > 0
     solver = Solver(
         model=model,
+        hazard=hazard,
         tried=np.flatnonzero(is_tried),
         untried=np.zeros(model.term_count),
         contenders=np.zeros(model.leaf_count),
@@ -59,7 +61,7 @@ def solved(model: CountedModel) -> Reals:
 @entry
 def _iterate(solver: Solver, sweeps: int) -> None:
     """All values move at once, so that, if time runs out, they have all looked equally far ahead."""
-    model, values, totals, hazard = solver.model, solver.values, solver.totals, max(solver.model.cut_rate, _TIE_BREAK)
+    model, values, totals, hazard = solver.model, solver.values, solver.totals, max(solver.hazard, _TIE_BREAK)
     _list_contenders(solver)
     _set_charges(solver)
     _shun_untried(solver)
@@ -118,7 +120,7 @@ def _set_charges(solver: Solver) -> None:
         leaf = model.leaves[at]
         for term in range(leaf.terms + (leaf.departures > leaf.fewest), leaf.terms_end):
             charges[model.terms[term].entry] = 0.0
-    for each in solver.tried[: len(solver.tried) if model.cut_rate else 0]:
+    for each in solver.tried[: len(solver.tried) if solver.hazard else 0]:
         charges[each] = max(charges[each], _CAUTION * surprise / model.tallies[each].count)
 
 
