@@ -25,7 +25,9 @@ class WithAnyValues(TemporalDifference):
         super().__post_init__()
         layers, units = limits.NETWORK_LAYERS, limits.LAYER_UNITS
         if self.hidden is not None and not (
-            0 < len(self.hidden) <= layers and all(type(each) is int and 2 <= each <= units for each in self.hidden)
+            isinstance(self.hidden, tuple | list)
+            and 0 < len(self.hidden) <= layers
+            and all(type(each) is int and 2 <= each <= units for each in self.hidden)
         ):
             raise OptionError(
                 "hidden", f"must list 1 to {layers} layers, each of 2 to {units:,} units, as [64, 64] does"

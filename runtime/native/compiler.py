@@ -33,9 +33,9 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def vectorised(function: Callable[P, R]) -> Callable[P, R]:
-    """`compiled`, for arithmetic that may be reordered and fused. The same machine still gives the same bits."""
+    """`inlined`, for arithmetic that may be reordered and fused. The same machine still gives the same bits."""
     freedoms = {"reassoc", "contract", "nsz", "arcp"}
-    return extending.register_jitable(no_cfunc_wrapper=True, fastmath=freedoms, **_OPTIONS)(function)
+    return extending.register_jitable(no_cfunc_wrapper=True, forceinline=True, fastmath=freedoms, **_OPTIONS)(function)
 
 
 def exported(function: Callable[P, R]) -> Callable[P, R]:

@@ -15,6 +15,8 @@ from tests.hamrun.formats.write import SAMPLES, write
 NO_INDEX = """
     row_keys:key  row_keys:is_state  states  choice_point_keys:key  given_values:integer  elements:integer
     pages:tile  model:is_full  model_states:ticket  batches:*  transitions:elapsed  averaging:updates
+    unit_keys:key  pending.whims:place  pending.whims:left  pending.replay.menus.words  pending.choices
+    pending.decisions  pending.steps  pending.progress.updates  pending.whims:leaf
     evidence:proof  model_states:starts  history.*  since_choice.longest
     menu_items:departures  menu_items:exits  tiling_axes:bins  tiling_axes:axis  runners:rank  runners:group
     random.state  *.random.state  progress.*  port.key  port.elements  port.effector
@@ -25,12 +27,20 @@ NO_INDEX = """
     domain.take_count  domain.commands  domain.memory  domain.fastest  domain.pushes  domain.collided
 """.split()  # noqa: SIM905
 """Saved integers that may hold anything. Any other must be bounded when it is read."""
+NETWORK = """domain taxi(size=3)
+machine Top():
+    given TaxiX() / 2, TaxiY()
+    while True:
+        Move(Choose(North, East, South, West, default=East))
+"""
 
 
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
     """Written afresh, since only the code that wrote a checkpoint reads it."""
     write(folder := tmp_path_factory.mktemp("samples"))
+    (program := folder / "network.ham").write_text(NETWORK, encoding="utf-8")
+    hamrun.train(program, steps=403, select=False, out=folder / "network")
     return lambda name: hamrun.load(folder / name)
 
 
@@ -63,7 +73,7 @@ def wild_integers(arrays):
                     yield name, {path: changed}
 
 
-@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("sample", [*SAMPLES, "network"])
 @pytest.mark.parametrize(("part", "file"), [("learned", "tables.npz"), ("checkpoint", "structs.npz")])
 def test_every_saved_index_is_checked(samples, sample, part, file):
     run = samples(sample)

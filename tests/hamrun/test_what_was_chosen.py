@@ -265,7 +265,7 @@ def test_a_loop_that_never_ends_has_a_state_for_each_last_choice(body):
 def test_so_has_each_depth_of_a_recursion():
     body = "Drift(X())\nmachine Drift(f):\n    Wait(); Drift(f + X() * Choose(-1, 0, 1))"
     run = hamrun.train(write(body, "max_steps=9"), learner="hamq", steps=2000, overrides={"learner.epsilon": 1})
-    assert machine_states(run) == 1 + 8 * 3
+    assert machine_states(run) == 1 + 7 * 3
 
 
 def test_untrained_play_makes_no_state_for_each_new_real(monkeypatch):

@@ -17,27 +17,28 @@ from threadpoolctl import ThreadpoolController
 
 from runtime.decisions.decision import Decision, Reached, Status, has_menus, leaf_count, leaf_item, menu_of
 from runtime.learners.contract import Policy
-from runtime.learners.exploration import random_child
 from runtime.learners.neural import replay as memory
 from runtime.learners.neural.replay import ENDED, OPEN, Replay
 from runtime.learners.neural.update import Progress, Trainer, update
+from runtime.learners.neural.whims import Whim, explore
 from runtime.learners.targets import has_diverged
 from runtime.native import Ints, Rows, Struct, compiled, entry, inlined, reserve
-from runtime.native.audit import Audit
+from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING
-from runtime.native.random import Stream, uniform
+from runtime.native.random import Stream
 from runtime.values.contract import is_full
 from runtime.values.network.function import Acting, Network
 from runtime.values.network.units import note_value
 from runtime.values.queries import Queries, Query
 
-
-class Whim:
-    """An exploring pick that is kept for some choices (Dabney and others, 2021), to get further than dithering does."""
-
-    menu: int  # its first alternative's place
-    leaf: int
-    left: int
+_HORIZON = 100
+"""In choices, where no `gamma` is given."""
+_RATE, _RATE_HALFLIFE = 1e-3, 20_000
+"""Adam's step, which is a half after so many updates, a third after twice as many, and so on."""
+_UPDATES_HALFLIFE, _FEWEST_UPDATES = 50_000, 1 / 8
+"""The updates for each choice fall likewise, from 1."""
+_FIRST_UPDATE = 200
+_BYTES_A_LEAF = 96
 
 
 class Pending(Struct):
@@ -53,8 +54,8 @@ class Pending(Struct):
 
     def audit(self, audit: Audit) -> None:
         audit.same_lengths("whims")
-        audit.within("whims.leaf", 2**62)
-        audit.within("choices", 2**62)
+        for name in ("whims.leaf", "choices", "decisions", "steps"):
+            audit.within(name, LARGEST)
         audit.within("credit", 2**10)
 
 
@@ -78,15 +79,12 @@ def training(
     """From a policy that plays a `Network` greedily, through these queries."""
     network = playing.q
     assert isinstance(network, Network)
-    import os
-
-    knobs = [float(x) for x in os.environ["KNOBS"].split(",")]
     pending = Pending(replay=Replay(effectors), progress=Progress(), acting=network.acting, random=network.units.random)
     pending.grow("whims", effectors)
     state = State(
         network=network,
         queries=queries,
-        trainer=Trainer(network, pending.replay, pending.progress, knobs),
+        trainer=Trainer(network, pending.replay, pending.progress),
         pending=pending,
         epsilon=epsilon,
         apart=apart,
@@ -104,42 +102,25 @@ def training(
 
 @entry
 def act(state: State, decision: Decision) -> int:
-    status = state.pick_greedily(state.actor, decision)
+    status, alternatives = state.pick_greedily(state.actor, decision), state.network.encoding.alternatives
     for runner in range(decision.runner_count if status == Status.DONE else 0):
         state.greedy_picks[runner] = decision.runners[runner].pick
         if decision.runners[runner].choosing:
-            _explore(state, decision, runner)
+            first = decision.items[menu_of(decision, runner).root + 1].alternative
+            whim, place = state.pending.whims[decision.runners[runner].effector], alternatives.rows[first].place
+            explore(whim, decision, runner, place, state.epsilon, state.pending.choices)
     return status
-
-
-@inlined
-def _explore(state: State, decision: Decision, runner: int) -> None:
-    own, menu, knobs = decision.runners[runner], menu_of(decision, runner), state.trainer.knobs
-    whim = state.pending.whims[own.effector]
-    place = state.network.encoding.alternatives.rows[decision.items[menu.root + 1].alternative].place
-    if decision.first or whim.menu != place or whim.leaf >= menu.leaf_count or decision.grouped:
-        whim.left = 0
-    share = state.epsilon + (1 - state.epsilon) * math.exp(-state.pending.choices / knobs[3]) if state.epsilon else 0.0
-    if whim.left <= 0 and uniform(decision.random) < share / (share + knobs[4] * (1 - share)):
-        item = menu.root
-        for _ in range(menu.depth):
-            item = random_child(decision, decision.random, item, False, not decision.grouped)
-        whim.menu, whim.leaf = place, decision.items[item].first_leaf
-        whim.left = int(1 / max(uniform(decision.random), 1 / knobs[5]))
-    if whim.left > 0:
-        own.pick, whim.left = whim.leaf, whim.left - 1
 
 
 @entry
 def learn(state: State, decision: Decision) -> int:
     """It comes after `act`, whose queries and picks it keeps."""
-    pending, replay, queries, knobs = state.pending, state.pending.replay, state.queries, state.trainer.knobs
+    pending, replay, queries = state.pending, state.pending.replay, state.queries
     if decision.first:
         replay.latest[:] = MISSING
         if state.fits_gamma:
-            decision.gamma = 1 - max(
-                decision.cut_rate, knobs[6] * min(1, (pending.decisions + 1) / (pending.steps + 1))
-            )
+            choices_a_step = min(1, (pending.decisions + 1) / (pending.steps + 1))
+            decision.gamma = 1 - max(decision.cut_rate, choices_a_step / _HORIZON)
     pending.steps += decision.elapsed
     pending.decisions += 1
     _add_rewards(state, decision)
@@ -151,7 +132,7 @@ def learn(state: State, decision: Decision) -> int:
             replay.choices[latest].next = ENDED if decision.reached == Reached.TERMINAL else latest
     while pending.credit >= 1:
         pending.credit -= 1
-        rate = knobs[7] / (1 + pending.progress.updates / knobs[8])
+        rate = _RATE / (1 + pending.progress.updates / _RATE_HALFLIFE)
         if has_diverged(state.update(state.trainer, decision.random, rate)):
             return Status.DIVERGED
     return Status.FULL if is_full(state.network) else Status.DONE
@@ -201,8 +182,8 @@ def _keep(state: State, decision: Decision, number: int) -> None:
         state.queries.values[query.start + cell] = 0  # The table under the network keeps no value.
         network.visit(network, state.queries, number, cell, decision)
         pending.choices += 1
-        knobs = state.trainer.knobs
-        pending.credit += max(knobs[9], knobs[10] / (1 + pending.choices / knobs[11])) * (pending.choices > 200)
+        if pending.choices > _FIRST_UPDATE:
+            pending.credit += max(_FEWEST_UPDATES, 1 / (1 + pending.choices / _UPDATES_HALFLIFE))
 
 
 @inlined
@@ -227,5 +208,5 @@ def _keep_menu(state: State, decision: Decision, query: Query, choice: memory.Ch
             memory.add_to_menu(replay, state.network.encoding.outputs[query.start + at])
             kept += 1
     choice.menu = memory.end_menu(replay)
-    state.network.size += 96 * kept * (choice.menu == known)
+    state.network.size += _BYTES_A_LEAF * kept * (choice.menu == known)
     return cell

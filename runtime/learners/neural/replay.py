@@ -30,6 +30,7 @@ class Choice:
 
 
 class Replay(Struct):
+    most_bytes: int
     choices: Rows[Choice]
     count: int
     inputs: Rows[Input]
@@ -41,12 +42,15 @@ class Replay(Struct):
     latest: Ints  # [effector]: the open choice of the agent that it stands for, or MISSING
 
     def __init__(self, effectors: int) -> None:
-        super().__init__(menus=Interner(), menu_starts=[0], latest=np.full(effectors, MISSING))
+        super().__init__(
+            most_bytes=limits.REPLAY_BYTES, menus=Interner(), menu_starts=[0], latest=np.full(effectors, MISSING)
+        )
 
     def audit(self, audit: Audit) -> None:
         units = audit.beside(Network).units.numbers.count
         choices, inputs = audit.count("count", "choices"), audit.count("input_count", "inputs")
         outputs, menus = audit.count("output_count", "outputs"), self.menus.count
+        audit.unchanged("most_bytes")
         audit.same_lengths("latest")
         audit.within("latest", choices.stop, MISSING)
         audit.within("inputs.unit", units, rows=inputs)
@@ -88,7 +92,7 @@ def end_menu(replay: Replay) -> int:
 
 @inlined
 def is_full(replay: Replay) -> bool:
-    return _CHOICE_BYTES * replay.count + _INPUT_BYTES * replay.input_count > limits.REPLAY_BYTES
+    return _CHOICE_BYTES * replay.count + _INPUT_BYTES * replay.input_count > replay.most_bytes
 
 
 @compiled

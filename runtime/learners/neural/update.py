@@ -12,7 +12,7 @@ from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING
 from runtime.native.random import Stream, below
 from runtime.values.contract import note_surprise
-from runtime.values.network.function import Network, advantage, shared_part
+from runtime.values.network.function import Network, advantage, output_of, own_part, shared_part
 from runtime.values.network.layers import (
     OUTPUT_BIAS,
     Batch,
@@ -29,6 +29,10 @@ from runtime.values.network.units import Role, scaled
 BATCH = 64
 _MOMENTUM, _MEMORY = 0.9, 0.999
 _RESCALE_EVERY = 16
+_MOST_CHOICES = 5
+"""In one return."""
+_FOLLOWING = 0.01
+"""The share of the way that the steady weights move toward the acting ones, at each update."""
 
 
 class Progress(Struct):
@@ -52,7 +56,6 @@ class Trainer(Struct):
     starts: Batch
     arrivals: Batch
     gradient: Singles
-    knobs: Reals
     # By place among the starts:
     taken: Ints
     targets: Reals
@@ -62,10 +65,10 @@ class Trainer(Struct):
     best: Ints
     discounts: Reals
 
-    def __init__(self, network: Network, replay: Replay, progress: Progress, knobs: list[float]) -> None:
+    def __init__(self, network: Network, replay: Replay, progress: Progress) -> None:
         batches = {name: Batch(network.single.widths.tolist(), BATCH) for name in ("starts", "arrivals")}
         columns = {name: np.zeros(BATCH) for name in ("taken", "places", "reached", "best", "targets", "discounts")}
-        super().__init__(network=network, replay=replay, progress=progress, knobs=knobs, **batches, **columns)
+        super().__init__(network=network, replay=replay, progress=progress, **batches, **columns)
 
 
 @entry
@@ -109,7 +112,7 @@ def _draw(trainer: Trainer, random: Stream) -> None:
         if choices[taken].next == OPEN:
             continue
         reward, discount = 0.0, 1.0
-        for _ in range(int(trainer.knobs[0])):
+        for _ in range(_MOST_CHOICES):
             reward, discount = reward + discount * choices[at].reward, discount * choices[at].discount
             earlier, at = at, choices[at].next
             if at in (ENDED, earlier) or choices[at].next == OPEN or not choices[at].greedy:
@@ -135,8 +138,13 @@ def _pick_next(trainer: Trainer) -> None:
     for state in range(arrivals.count):
         menu, hidden = replay.choices[trainer.reached[state]].menu, top(arrivals, arrivals.outputs, state)
         best, highest = replay.menu_starts[menu], -math.inf
+        known, slope, curve = MISSING, 0.0, 0.0
         for at in range(replay.menu_starts[menu], replay.menu_starts[menu + 1]):
-            value = advantage(units, hidden, weights, replay.outputs[at])
+            own = replay.outputs[at]
+            if own.slope != known:  # Neighbours share these, so `advantage` would repeat itself.
+                known, slope = own.slope, output_of(units, hidden, weights, own.slope)
+                curve = output_of(units, hidden, weights, own.curve)
+            value = own_part(units, hidden, weights, own) + own.along * (slope + own.along * curve)
             best, highest = (at, value) if value > highest else (best, highest)
         trainer.best[state] = best
 
@@ -164,14 +172,15 @@ def _rescale(trainer: Trainer) -> None:
         deviation = target - progress.target_mean
         progress.target_mean += share * deviation
         progress.target_square += share * (deviation**2 - progress.target_square)
-    spread = math.sqrt(progress.target_square) * trainer.knobs[1]
+    spread = math.sqrt(progress.target_square)
     if progress.updates % _RESCALE_EVERY or not spread > 0:
         return
     ratio, offset = network.spread / spread, (network.centre - progress.target_mean) / spread
     network.centre, network.spread = progress.target_mean, spread
     for weights in (network.acting.weights, units.weights):
         weights[OUTPUT_BIAS] = weights[OUTPUT_BIAS] * ratio + offset
-        for unit in units.rows[: units.numbers.count]:
+        for number in range(units.numbers.count):
+            unit = units.rows[number]
             for at in range(unit.row, unit.row + units.output_width * (unit.role >= Role.STATE)):
                 weights[at] *= ratio
 
@@ -211,7 +220,7 @@ def _step(trainer: Trainer, rate: float) -> None:
     acting, steady, gradient = trainer.network.acting.weights, units.weights, trainer.gradient
     momenta, squares = progress.momenta, progress.squares
     size = np.float32(rate * math.sqrt(1 - _MEMORY**progress.updates) / (1 - _MOMENTUM**progress.updates))
-    recent, lasting, following = np.float32(1 - _MOMENTUM), np.float32(1 - _MEMORY), np.float32(trainer.knobs[2])
+    recent, lasting, following = np.float32(1 - _MOMENTUM), np.float32(1 - _MEMORY), np.float32(_FOLLOWING)
     for at in range(units.weight_count):
         slope = gradient[at] + np.float32(1e-17)  # Subnormal numbers are slow.
         momenta[at] += recent * (slope - momenta[at])

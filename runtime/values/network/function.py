@@ -75,7 +75,7 @@ class Network(Table):
         super().load(saved)
         saved.require("layers", np.array_equal(saved.integers("layers"), self.single.widths))
         self.units.load(saved)
-        self.encoding.key_count = np.count_nonzero(saved.integers("units:role") == Role.KEY)
+        self.encoding.key_count = int(np.count_nonzero(saved.integers("units:role") == Role.KEY))
         self.centre, self.spread = (saved.reals(f"value_scale:{name}").sum() for name in ("centre", "spread"))
         saved.require("value_scale:spread", self.spread > 0)
 
@@ -97,10 +97,14 @@ def output_of(units: Units, hidden: Singles, weights: Singles, unit: int) -> flo
 
 
 @inlined
+def own_part(units: Units, hidden: Singles, weights: Singles, outputs: Outputs) -> float:
+    return output_of(units, hidden, weights, outputs.leaf) + output_of(units, hidden, weights, outputs.default)
+
+
+@inlined
 def advantage(units: Units, hidden: Singles, weights: Singles, outputs: Outputs) -> float:
     """What one cell's value has beyond the part that all of its query's share."""
-    total = output_of(units, hidden, weights, outputs.leaf) + output_of(units, hidden, weights, outputs.default)
-    total += outputs.along * output_of(units, hidden, weights, outputs.slope)
+    total = own_part(units, hidden, weights, outputs) + outputs.along * output_of(units, hidden, weights, outputs.slope)
     return total + outputs.along**2 * output_of(units, hidden, weights, outputs.curve)
 
 

@@ -1,10 +1,13 @@
 """With no `gamma`, the aim is the plain return, and there is a discount only where values would be endless."""
 
+from itertools import chain, repeat
+
 import pytest
 
 from runtime.learners.decomposed import Decomposed
 from runtime.learners.hamq import Hamq, HamqInt
 from runtime.learners.maxq import MaxqQ
+from tests.runtime.learners.test_planning import Lottery
 from tests.runtime.learners.worlds import Till, first_values, frozen_return, session_of, trained
 
 each_learner = pytest.mark.parametrize(
@@ -96,9 +99,18 @@ machine Top():
 
 @pytest.mark.parametrize("fine", [70, 130])
 def test_a_planner_pays_a_fine_exactly_if_that_is_cheaper_than_waiting_for_the_limit(fine):
-    text = f"machine Top():\n while Choose(True, False):\n  Pay(-1)\n End(-{fine})"
-    session = trained(text, Decomposed(epsilon=0.01), 300, Till(max_steps=100))
-    assert frozen_return(text, Decomposed(), session) == -min(fine, 100)
+    text = f"""
+machine Top():
+    while X() > 0:  # Only in the first episode, which so shows the limit.
+        Pay(Choose([0]))
+    for _ in range(10):
+        Pay(0)
+    while Choose(True, False):
+        Pay(-1)
+    End(-{fine})
+"""
+    session = trained(text, Decomposed(), 300, Lottery(max_steps=100, xs=chain([1.0], repeat(0.0))))
+    assert frozen_return(text, Decomposed(), session) == -min(fine, 90)
 
 
 def test_a_planner_weighs_alternatives_of_any_length_by_their_rate_of_pay():

@@ -69,7 +69,8 @@ def _rehearse(stage: Stage) -> float:
         state, steps, stage.random.state = stage.starts[episode], 0.0, episode << 32
         for _ in range(_MOST_CHOICES // _EPISODES):
             leaf, lowest = best_leaf(model, stage.values, state, model.table.proof), 0
-            for term in model.terms[leaf.terms : leaf.terms_end]:
+            for at in range(leaf.terms, leaf.terms_end):
+                term = model.terms[at]
                 total += model.tallies[term.entry].rewards / max(model.tallies[term.entry].count, 1)
                 lowest = term.entry if term.level == 0 else lowest
             if not model.tallies[lowest].count:

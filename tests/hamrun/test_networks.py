@@ -1,0 +1,101 @@
+"""Which values a program gets, and the commands on a run that has a network."""
+
+import json
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+import hamrun
+from tests.own_problems import FLAT, FLAT_TEAM, program
+
+CART, CAR = 'gymnasium(id="CartPole-v1")', 'gymnasium(id="MountainCar-v0")'
+TILES = "given tiles(Obs(2), low=-1, high=1)\n"
+TANK = """
+import hamrun
+
+class Tank(hamrun.Domain):
+    def reset(self, rng):
+        self.levels = rng.uniform(size=2).tolist()
+
+    @hamrun.sensor
+    def Levels(self):
+        return self.levels
+
+    @hamrun.action
+    def Drain(self, which: int):
+        return self.levels[which], True
+"""
+
+
+@pytest.mark.parametrize(
+    ("domain", "given", "learner", "values"),
+    [
+        (CART, "", None, "network"),
+        (CART, "", "hamq", "network"),
+        (CART, "given Obs()\n", None, "network"),
+        (CART, "given Obs(2), Obs(3)\n", "hamq-int", "network"),
+        (CART, TILES, None, "tiles"),
+        (CART, "given Obs(2) > 0\n", None, "table"),
+        (CAR, "", None, "network"),
+        (CAR, "", "decomposed", "tiles"),
+        (CAR + "\nlearner decomposed", "", None, "tiles"),
+        ('gymnasium(id="FrozenLake-v1")', "", None, "table"),
+        ('gymnasium(id="FrozenLake-v1")\nlearner hamq(values="network")', "", None, "network"),
+    ],
+)
+def test_the_values_suit_the_problem_and_are_recorded(domain, given, learner, values):
+    run = hamrun.train(program(".", given + FLAT, domain), steps=50, learner=learner, select=False, out="run")
+    assert hamrun.load("run").set_up().settings.options["learner.values"] == values
+    assert ("network_weights" in run.snapshot.learned.arrays) == (values == "network")
+
+
+@pytest.mark.parametrize(
+    ("line", "given", "message"),
+    [
+        ("decomposed(alpha=0.1)", "", "'alpha' is not for a network, which this program needs"),
+        ('hamq(values="network", method="sarsa")', "", "'method' is not for a network"),
+        ('hamq(values="tiles", hidden=[8])', TILES, "'hidden' is only for a network"),
+        ("hamq(hidden=[])", "", "'hidden' must list 1 to 8 layers"),
+        ("hamq(hidden=64)", "", "'hidden' must list 1 to 8 layers"),
+        ('hamq(values="table")', TILES, "a choice sees reals"),
+        ("maxq-q", "given Obs(0)\n", r"main.ham:4.*a real value needs a network, or else tiles\(Obs\(0\)"),
+    ],
+)
+def test_options_that_do_not_suit_are_refused(line, given, message):
+    with pytest.raises(hamrun.HamError, match=message):
+        hamrun.check(program(".", given + FLAT, f"{CART}\nlearner {line}"))
+
+
+def test_a_python_domain_needs_no_ranges():
+    Path("tank.py").write_text(TANK)
+    run = hamrun.train(program(".", "Drain(Choose(0, 1))", '"tank.py"()'), steps=2000)
+    assert run.evaluate(1000).mean_return == pytest.approx(2 / 3, abs=0.025)  # the mean of the higher of two
+
+
+def test_a_flat_program_balances_the_pole_and_every_command_plays_it(cli):
+    report = json.loads(cli(f"train {program('.', FLAT, CART)} --steps 8000 --out run --json").stdout)
+    assert (report["values"], report["helped"]) == ("network", True)
+    assert report["after"]["mean_return"] > 100
+    assert "Obs()" in cli("explain run --steps 2").stdout
+    cli("watch run --out page.html")
+    run, env = hamrun.load("run"), gymnasium.make("CartPole-v1")
+    controller, observation = run.controller(), env.reset(seed=0)[0]
+    for _ in range(60):
+        observation, _, fell, *_ = env.step(controller.act(observation))
+        assert not fell
+    assert getattr(run.diagnose(), "cause", None) in (None, "improving")
+
+
+def test_a_team_with_no_learner_line_gets_a_part_for_each_thread():
+    run = hamrun.train(program(".", FLAT_TEAM, 'pettingzoo(env="mpe2.simple_spread_v4", N=2)'), steps=30, select=False)
+    assert (run.settings.learner, run.settings.options["learner.values"]) == ("decomposed", "network")
+
+
+def test_a_study_settles_the_values_as_train_does():
+    program(".", FLAT, CAR)
+    Path("study.toml").write_text(
+        'seeds = 1\nsteps = 300\nselect = false\n[[arm]]\nname = "flat"\nprogram = "main.ham"\n'
+    )
+    hamrun.compare("study.toml", out="study", jobs=1)
+    assert any('"network"' in path.read_text() for path in Path("study").rglob("*.json"))
