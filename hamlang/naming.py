@@ -10,7 +10,10 @@ from hamlang.spelling import spell
 
 
 class Origin(NamedTuple):
-    """What a temporary holds: an expression's `value`, or a loop's `index`, `elements`, `stop` or `step`."""
+    """What a temporary holds: an expression's `value`, or a loop's `index`, `elements`, `stop` or `step`.
+
+    A choice of reals has a role for each of its picks.
+    """
 
     node: syntax.Node
     role: str = "value"

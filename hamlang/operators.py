@@ -79,6 +79,42 @@ def _position(value: Any, alternatives: Any) -> int:
     return alternatives.index(value)
 
 
+def component(value: Any, position: int, length: int) -> Any:
+    """Of a bound or the default of a list of reals. One number serves for all."""
+    if isinstance(value, tuple) and len(value) != length:
+        raise HamError(f"this Choose gives {length} reals, but {show(value)} has {len(value)}")
+    return value[position] if isinstance(value, tuple) else value
+
+
+def between(low: Any, high: Any, fraction: float) -> float:
+    """The real at this fraction of a choice's range."""
+    low, high = _bounds(low, high)
+    return min(max((1 - fraction) * low + fraction * high, low), high)
+
+
+def near(low: Any, high: Any, default: Any, fraction: float) -> float:
+    """The default, clipped to a choice's range, and then moved within that by this fraction of it."""
+    low, high = _bounds(low, high)
+    return min(max(min(max(_real("default", default), low), high) + (fraction * high - fraction * low), low), high)
+
+
+def _bounds(low: Any, high: Any) -> tuple[float, float]:
+    bounds = _real("low", low), _real("high", high)
+    if not all(map(math.isfinite, bounds)):
+        raise HamError(f"the range of a Choose must be finite, but it is from {show(low)} to {show(high)}")
+    if bounds[0] > bounds[1]:
+        raise HamError(f"there is nothing to choose: 'low', {show(low)}, is above 'high', {show(high)}")
+    return bounds
+
+
+def _real(name: str, value: Any) -> float:
+    if not isinstance(value, int | float) or math.isnan(value):
+        advice = "; to choose a list of reals, write out a flat 'low' or 'high', as in low=[a, b]"
+        kind = "" if isinstance(value, float) else f"{kind_of(value)}: "
+        raise HamError(f"'{name}' must be a number, but it is {kind}{show(value)}{advice * isinstance(value, tuple)}")
+    return float(value)
+
+
 FUNCTIONS: dict[str, tuple[Callable[..., Any], int, int | None]] = {
     "abs": (abs, 1, 1),
     "atan2": (math.atan2, 2, 2),
@@ -127,6 +163,10 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "unpack": _unpack,
     "whole": _whole,
     "position": _position,
+    # What choices of reals are lowered to.
+    "component": component,
+    "between": between,
+    "near": near,
     **{name: function for name, (function, _, _) in FUNCTIONS.items()},
 }
 

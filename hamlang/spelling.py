@@ -48,8 +48,9 @@ def _expression(expression: syntax.Node) -> Spelled:
         case syntax.Call(name=name):
             return call(name, inner)
         case syntax.Choose(alternatives=alternatives, label=label):
+            names = [name for name in ("default", "low", "high") if getattr(expression, name)]
             keywords = [f"name={label!r}"] * bool(label) + [
-                f"default={each.text}" for each in inner[len(alternatives) :]
+                f"{name}={each.text}" for name, each in zip(names, inner[len(alternatives) :], strict=True)
             ]
             return call("Choose", [*inner[: len(alternatives)], *map(Spelled, keywords)])
         case syntax.Chain(operators=operators):

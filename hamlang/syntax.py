@@ -85,11 +85,20 @@ class Call(Node):
 
 
 class Choose(Node):
-    """With a single alternative, that is a list, and the choice is among its elements."""
+    """With a single alternative, that is a list, and the choice is among its elements.
+
+    With none, it is of a real between `low` and `high`, or of a list of reals.
+    """
 
     alternatives: tuple[Expression, ...]
     label: str | None = None
     default: Expression | None = None
+    low: Expression | None = None
+    high: Expression | None = None
+
+    def label_in(self, machine: str) -> str:
+        """What all output calls it."""
+        return self.label or f"{machine}:{self.place.line}"
 
 
 Expression: TypeAlias = Literal | Name | Operation | Chain | Logical | Conditional | Call | Choose

@@ -54,6 +54,8 @@ class Sensor(Signature):
 
     returns: type = int
     personal: bool = False
+    box: tuple[tuple[float, ...], tuple[float, ...]] | None = None
+    """If it stands for all lists of reals between these two. `Choose` can then pick one, though none can be listed."""
 
 
 class Action(Signature):
@@ -73,3 +75,6 @@ SELF = Sensor("Self", returns=int, personal=True)
 EFFECTORS = Sensor("Effectors", returns=list)
 THREAD_SENSORS = (SELF, EFFECTORS)
 """The sensors that every domain has. They answer from what the calling thread owns."""
+
+TUNED = Sensor("Choose", (Parameter("number"),), returns=float)
+"""This episode's value of a tuned real. They are numbered in the order of `Checked.ranges`. No domain answers it."""

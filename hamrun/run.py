@@ -16,6 +16,7 @@ from hamrun.playing.policies import SELECTED
 from hamrun.playing.selection import policy_name
 from hamrun.storage.reader import read_run
 from hamrun.storage.record import Record
+from hamrun.storage.tuned import tuned
 from hamrun.storage.writer import RunWriter
 
 if TYPE_CHECKING:
@@ -40,6 +41,11 @@ class Run(Record):
     def selected(self) -> str:
         """The policy that it ships. A run that was interrupted plays some episodes to find out."""
         return policy_name(self)
+
+    @property
+    def tuned(self) -> dict[str, float | list[float]]:
+        """What training ended on for the reals that are chosen once an episode, by label."""
+        return tuned(self)
 
     def evaluate(
         self,

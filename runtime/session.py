@@ -28,10 +28,12 @@ from runtime.engine.host import Host
 from runtime.engine.memory_limits import require_memory
 from runtime.engine.state import FAULT, Phase
 from runtime.learners.contract import Learner, Play, Problem
+from runtime.learners.random import Random
 from runtime.native.random import Stream
 from runtime.saving.checkpoint import Checkpointer
 from runtime.saving.learned import Learned
 from runtime.saving.snapshot import Saved, Snapshot
+from runtime.tuning.tuner import Tuner
 
 _NO_LIMIT = 2**63 - 1
 _RUNS_UNCHECKED = 50
@@ -74,6 +76,8 @@ class Session:
         state, states = self.policy.state, learned.machine_states
         self.engine = new_engine(environment, self.driver, state, learner.needs, decision, builder.graph, codec.heap)
         self.host = Host(self.engine, builder, codec, states, self.driver, environment.state_space.untiled)
+        self.tuner = Tuner(checked, decision.random, not isinstance(learner, Random) or learner.defaults)
+        self.host.tuned = self.tuner.value
         connect(self.host, self.policy)
         loop.advance(self.engine, 0, 0, 0)  # Compiles it.
 
@@ -86,6 +90,9 @@ class Session:
             self._checkpointer = Checkpointer(self.host, self.policy, self.codes, environment)
         if saved:
             learned.load(self.host, self.policy.memory, frozen)
+            self.tuner.load(saved.learned)
+        if not frozen and (self.engine.learns or self.engine.records) and any(r.tuned for r in checked.ranges.values()):
+            self.tuner.start_search(seed, self.episodes)
         if saved and not frozen:
             self._resume(saved.checkpoint, seed)
         if frozen and self.policy.freeze:
@@ -165,8 +172,22 @@ class Session:
         return self._batches is not None and self.episodes >= self._batches.due
 
     def _play(self, episodes: int | None, steps: int | None, work: int) -> int:
-        """One call of `loop.advance`. After a fault, the broken episode is dropped."""
         episodes, steps = (_NO_LIMIT if total is None else total for total in (episodes, steps))
+        if not self.tuner.is_searching:
+            return self._advance(episodes, steps, work)
+        while True:  # An episode at a time, since each has a candidate of its own.
+            ended, began = self.episodes, self.steps - (not self.in_episode)  # Its start counts as work too.
+            if not self.in_episode and ended < episodes:
+                self.driver.port.random.state = self.tuner.luck()
+            status = self._advance(min(episodes, ended + 1), steps, work)
+            if self.episodes == ended:
+                return status
+            self.tuner.tell(self.engine.progress.episode_reward)
+            if work != _NO_LIMIT and (work := work - (self.steps - began)) <= 0:
+                return loop.Stop.WORK_SPENT
+
+    def _advance(self, episodes: int, steps: int, work: int) -> int:
+        """One call of `loop.advance`. After a fault, the broken episode is dropped."""
         with self.policy.running():
             status = loop.advance(self.engine, episodes, steps, work)
         if status == FAULT:
@@ -212,19 +233,21 @@ class Session:
 
     def snapshot(self) -> Snapshot:
         """Some of its arrays are the session's own, so write them out before going on."""
-        return Snapshot(self.learned(), self._checkpointer.save())
+        return Snapshot(self.learned(), self.tuner.with_search(self._checkpointer.save()))
 
     def learned(self) -> Saved:
         """The part of the snapshot that frozen play needs."""
         reports = {
             "rule_use": {"short_circuits": bool(self.engine.short_circuit), "effectors": self.environment.effectors},
             "model_report": self._batches and self._batches.report(self._spell),
+            **self.tuner.export(),
         }
         return self._learned.export(self.host, self.policy.memory, reports)
 
     def _resume(self, checkpoint: Saved | None, seed: int) -> None:
-        if checkpoint and checkpoint.index.get("writer") == self._checkpointer.writer:
+        if checkpoint and checkpoint.index.get("writer") == self._checkpointer.writer and self.tuner.fits(checkpoint):
             self._checkpointer.restore(checkpoint)
+            self.tuner.restore(checkpoint)
             return
         self._notes.append(_NO_CHECKPOINT)
         for number, stream in enumerate((self.driver.port.random, self.engine.decision.random)):

@@ -14,6 +14,7 @@ from hamlang.checks.definitions import check_definitions
 from hamlang.checks.flow import check_flow
 from hamlang.checks.given import check_given, unranged_terms
 from hamlang.checks.progress import check_progress
+from hamlang.checks.reals import check_reals
 from hamlang.errors import CheckError, in_order
 from hamlang.values import Value
 from hamlang.vocabulary import Vocabulary
@@ -31,8 +32,9 @@ def check(
         check_flow(context, machine)
         check_calls(context, machine)
         tilings.update(check_given(context, machine))
+    ranges = check_reals(context)
     if context.faults:
         raise CheckError(in_order(context.faults))
     unranged = tuple(fault for machine in program.machines for fault in unranged_terms(context, machine))
     warnings = in_order([*context.warnings, *advice(context)])
-    return Checked(program, vocabulary, context.constants, tilings, unranged, warnings)
+    return Checked(program, vocabulary, context.constants, tilings, unranged, warnings, ranges)

@@ -8,6 +8,7 @@ from hamlang import operators, syntax
 from hamlang.checks.context import BUILT_INS, Context
 from hamlang.checks.given import neighbours_of, tiles_of
 from hamlang.checks.kinds import evident_kind
+from hamlang.checks.reals import bounds_of
 from hamlang.values import show
 
 
@@ -20,7 +21,7 @@ def check_calls(context: Context, machine: syntax.Machine) -> None:
                     context.fault(f"{node.name}(...) can only be a whole term of a 'given' line", node)
             case syntax.Call():
                 _check_call(context, node)
-            case syntax.Choose():
+            case syntax.Choose() if not bounds_of(context, node):
                 _check_choose(context, node)
             case syntax.Until():
                 context.require_pure(node.condition, "the condition of 'until'")
@@ -85,7 +86,7 @@ def _check_machine_call(context: Context, call: syntax.Call, machine: syntax.Mac
 def _check_choose(context: Context, choose: syntax.Choose) -> None:
     match choose.alternatives:
         case []:
-            context.fault("Choose needs two or more alternatives, or one list of them", choose)
+            context.fault("Choose needs two or more alternatives, one list of them, or 'low' and 'high'", choose)
         case [elements]:
             if evident_kind(context, elements) not in (list, object):
                 context.fault("a Choose with one argument picks from a list, and this is not a list", elements)

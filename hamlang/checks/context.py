@@ -28,7 +28,7 @@ class Effect(Flag):
 
 class Context:
     def __init__(self, program: syntax.Program, vocabulary: Vocabulary, overrides: Mapping[str, Value]) -> None:
-        self.program = program
+        self.program, self.sensors = program, vocabulary.sensors
         self.constants, self.faults = folding.resolve(program, overrides, vocabulary)
         self.constant_names = {*vocabulary.constants, *(const.name for const in program.consts)}  # faulty ones too
         self.warnings: list[HamError] = []

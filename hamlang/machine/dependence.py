@@ -23,15 +23,15 @@ class Trait(IntFlag):
     NONE = 0
     REAL = auto()  # a real, or a list with one inside
     SENSED = auto()
-    COUNTED = auto()  # from a counter or a fork's element, which a register may hold although no sensor gave it
+    COUNTED = auto()  # from a counter, a fork's element or a real's pick: in a register, though no sensor gave it
     CHOSEN = auto()
     COMPUTED = auto()  # if it is a list, the program does not write out its elements one by one
     VARIED = auto()  # a list that is written with an element that is no constant
 
 
-_GIVE_REALS = {"/", "atan2", "cos", "float", "sin", "sqrt"}
+_GIVE_REALS = {"/", "atan2", "cos", "float", "sin", "sqrt", "between", "near"}
 _KEEP_REALS = {"+", "-", "*", "//", "%", "**", "unary -", "unary +", "abs", "min", "max", "list"}
-_KEEP_REALS_OF_FIRST = {"index", "slice", "elements", "unpack"}
+_KEEP_REALS_OF_FIRST = {"index", "slice", "elements", "unpack", "component"}
 
 
 class Transfer(NamedTuple):
@@ -130,8 +130,8 @@ class Dependence:
             match transfer.instruction:
                 case ins.Assign(counts=True):
                     traits |= Trait.COUNTED
-                case ins.Choose():
-                    traits |= Trait.CHOSEN | Trait.COMPUTED
+                case ins.Choose(pick=pick):
+                    traits |= Trait.CHOSEN | Trait.COMPUTED | Trait.COUNTED * bool(pick)
                 case ins.Fork():
                     traits = traits & Trait.CHOSEN | Trait.COUNTED | Trait.COMPUTED
             pending += self._add(transfer.target, traits)

@@ -9,6 +9,7 @@ from itertools import takewhile
 from hamlang.errors import Place
 from hamlang.machine.terms import Term
 from hamlang.naming import Origin
+from hamlang.ranges import Pick
 from hamlang.syntax import Expression, Machine, Node
 from hamlang.tiling import Tiling
 from hamlang.values import has_real
@@ -108,6 +109,7 @@ class Choose(Instruction):
     default: Label | None  # an aside that reports the default: its position, or the element
 
     # For a list:
+    pick: Pick | None = None  # if it is a step in choosing reals
     may_list_reals: bool = False  # sensed ones, which an alternative may stand for by their position
     is_written_out: bool = False  # each position is an expression of its own
     position: int | None = None  # the slot that tells the element's recipe how its alternative knows it

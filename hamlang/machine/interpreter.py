@@ -151,16 +151,19 @@ def outcomes(event: Event) -> tuple[Stack, Stack]:
     return moved(event.stack, event.instruction.otherwise.pc), event.onward
 
 
-def alternatives(event: Event) -> list[tuple[Term, Stack]]:
+def alternatives(event: Event, on_symbols: bool = False) -> list[tuple[Term, Stack]]:
     """A choice's alternatives: each one's position or element, and where it goes.
 
     A list that is not known has a single entry, whose element and position are registers for the caller to fill.
+    On symbols so has a real's pick, or each combination of picks would have code of its own.
     """
     choose, frame = event.instruction, event.stack[-1]
     assert isinstance(choose, ins.Choose)
     if choose.result is None:
         return [(position, moved(event.stack, target.pc)) for position, target in enumerate(choose.targets)]
-    elements = event.terms[0] if isinstance(event.terms[0], tuple) else (Register(frame.base + choose.result),)
+    elements = event.terms[0]
+    if not isinstance(elements, tuple) or (on_symbols and choose.pick):
+        elements = cast("tuple[Value, ...]", (Register(frame.base + choose.result),))
     (*callers, onward), found = event.onward, list[tuple[Term, Stack]]()
     for position, element in enumerate(elements):
         top = onward.setting(choose.result, element)

@@ -12,7 +12,7 @@ from hamlang.errors import Place
 from hamlang.machine import instructions as ins
 from hamlang.machine.flow import analyse
 from hamlang.machine.instructions import Code, Label
-from hamlang.machine.lowering_expressions import ExpressionLowering
+from hamlang.machine.lowering_reals import RealLowering
 from hamlang.machine.recipe_terms import add_recipes
 from hamlang.machine.terms import Apply, Lazy, Term, Unknown, fold
 from hamlang.naming import Origin
@@ -31,7 +31,7 @@ def lower(checked: Checked) -> dict[str, Code]:
     return codes
 
 
-class _MachineLowering(ExpressionLowering):
+class _MachineLowering(RealLowering):
     def __init__(self, checked: Checked, codes: Mapping[str, Code], code: Code) -> None:
         super().__init__(checked, codes, code)
         self.loop: tuple[Label, Label] | None = None  # where `continue` and `break` go

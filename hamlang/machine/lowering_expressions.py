@@ -181,8 +181,7 @@ class ExpressionLowering:
         return None
 
     def choose(self, choose: syntax.Choose) -> Term:
-        place, alternatives = choose.place, choose.alternatives
-        label = choose.label or f"{self.code.name}:{place.line}"
+        place, alternatives, label = choose.place, choose.alternatives, choose.label_in(self.code.name)
         default = None
         if choose.default:
             default = self.aside(choose.default.place, partial(self.report_default, choose.default, alternatives))

@@ -110,7 +110,8 @@ class _Writer:
             term = transfer.term
             if position:
                 term, values = Apply((term, position), "index", transfer.instruction.place), [*values, position.slot]
-            parts.append(self._step(transfer, self._spell(code, term, values), [*map(Variable, values)], has_reals))
+            text = self._spell_picks(transfer, values) or self._spell(code, term, values)
+            parts.append(self._step(transfer, text, [*map(Variable, values)], has_reals))
         return Derive(tuple(parts), recipes.joined) if len(parts) > 1 else parts[0] if parts else None
 
     def _text(self, transfer: Transfer, expression: str) -> str:
@@ -126,6 +127,16 @@ class _Writer:
             return Derive((text, *values), recipes.single)
         place = transfer.instruction.place  # The engine makes a plain list without Python's help.
         return Apply((Apply((text, *values), "list", place),), "list", place)
+
+    def _spell_picks(self, transfer: Transfer, values: list[int]) -> str | None:
+        """If it makes reals out of their picks, by arithmetic that the user did not write."""
+        code, slot = transfer.target
+        origins = [code.origins.get(each) for each in (slot, *values)] if code is transfer.code else [None]
+        chosen = origins[0] and origins[0].node
+        if isinstance(chosen, syntax.Choose) and any(each and each.node is chosen for each in origins[1:]):
+            picks = ", ".join(f"{{{at}}}" for at in range(len(values)))
+            return f"{self.names(code).of_point(chosen)} at {picks}"
+        return None
 
     def _spell(self, code: Code, term: Term, values: list[int]) -> str:
         def name(slot: int) -> str:

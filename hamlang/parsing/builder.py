@@ -76,19 +76,23 @@ def _target(expression: Expression, depth: int = 0) -> syntax.Target:
 
 
 def _choose(place: Place, alternatives: tuple[Expression, ...], keywords: tuple[Keyword, ...]) -> syntax.Choose:
-    label, default = None, None
+    label, given = None, dict[str, Expression]()
     for keyword in keywords:
         match keyword:
-            case Keyword(name="default"):
-                default = keyword.value
+            case Keyword(name="low" | "high") if alternatives:
+                raise HamError("a Choose takes either alternatives, or 'low' and 'high', but not both", keyword.place)
+            case Keyword(name="default" | "low" | "high"):
+                given[keyword.name] = keyword.value
             case Keyword(name="name", value=Literal(value=str(text))) if text:
                 label = text
             case Keyword(name="name"):
                 raise HamError('the name of a Choose must be a string literal, as in name="way"', keyword.value.place)
             case _:
-                nearest = suggestion(keyword.name, ("name", "default"))
+                nearest = suggestion(keyword.name, ("name", "default", "low", "high"))
                 raise HamError(f"Choose has no option '{keyword.name}'{nearest}", keyword.place)
-    return syntax.Choose(place, alternatives, label, default)
+    if ("low" in given) != ("high" in given):
+        raise HamError("to choose a real, give both ends of its range: Choose(low=..., high=...)", place)
+    return syntax.Choose(place, alternatives, label, **given)
 
 
 class _Builder:

@@ -82,6 +82,8 @@ def solve(program: str | Path, *, overrides: Mapping[str, object] | None = None,
 @collecting_seldom()
 def solve_setup(setup: Setup) -> Solution:
     environment, gamma, line = setup.environment, setup.learner.needs.gamma, setup.checked.program.domain
+    for place in setup.checked.ranges:
+        raise HamError("a choice of reals has endless alternatives, so it cannot be solved; train instead", place)
     if not isinstance(environment, Exact):
         raise HamError(f"{line.name} offers no exact transitions, so it cannot be solved; train instead", line.place)
 

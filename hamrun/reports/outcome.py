@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from hamrun.storage.record import Estimate, Record, Selection
+from hamrun.storage.tuned import tuned
 
 if TYPE_CHECKING:
     from hamrun.diagnosis import Finding
@@ -26,6 +27,7 @@ def training_report(run: Record, selection: Selection | None, finding: Finding |
         "steps": run.steps,
         "train_seconds": run.train_seconds,
         **used(run),
+        **({"tuned": values} if (values := tuned(run)) else {}),
         "selected": selection and selection.policy,
         "selection_steps": selection.steps if selection else 0,
         "before": selection and _fields(selection.before),

@@ -14,6 +14,7 @@ from hamrun.reports.outcome import used
 from hamrun.run import Run
 from hamrun.storage.manifest import EVALUATIONS
 from hamrun.storage.record import Estimate, Selection, count_endings
+from hamrun.storage.tuned import tuned
 
 if TYPE_CHECKING:
     from hamrun.diagnosis import Finding
@@ -29,6 +30,7 @@ def training_summary(run: Run, selection: Selection | None, finding: Finding | N
     folder = shlex.quote(str(run.path))
     rows = [
         *_values(run),
+        *(("tuned", f"{label} = {_reals(value)}") for label, value in tuned(run).items()),
         *(_outcome(run, selection) if selection else ()),
         *(_cause(finding) if finding else ()),
         *_endings(run.episodes, count_endings(run.log, "truncated"), count_endings(run.log, "returned")),
@@ -62,6 +64,10 @@ def _values(run: Run) -> list[tuple[str, str]]:
     facts, is_automatic = used(run), run.settings.options.get("learner.gamma", 1) is None
     discount = facts["gamma"] is not None and f"{facts['gamma']:.6g}{' (automatic)' * is_automatic}"
     return [(label, text) for label, text in (("values", facts["values"]), ("discount", discount)) if text]
+
+
+def _reals(value: float | list[float]) -> str:
+    return f"[{', '.join(map(_reals, value))}]" if isinstance(value, list) else f"{value:.6g}"
 
 
 def _outcome(run: Run, selection: Selection) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hamlang.machine.terms import Apply, Compound, Derive, Lazy, Register, Sense, Term, Unknown
 from hamlang.values import Value, exact
-from hamlang.vocabulary import EFFECTORS, SELF, Sensor, Vocabulary
+from hamlang.vocabulary import EFFECTORS, SELF, TUNED, Sensor, Vocabulary
 from runtime.cache import cells
 from runtime.cache import graph as g
 from runtime.cache import opcodes as op
@@ -76,11 +76,11 @@ class Assembler:
                 return [*left, (op.AND if operator == "and" else op.OR, len(right), 0, 0), *right]
             case Sense(sensor=sensor), _ if sensor is EFFECTORS:
                 return [(op.SELF, 0, 0, 0)]
-            case Sense(sensor=sensor), _:
+            case Sense(sensor=sensor), _ if sensor is not TUNED:
                 opcode, operand = (op.SELF, 1) if sensor is SELF else (op.SENSE, self._sensors[sensor])
             case Apply(operator=operator), _:
                 opcode, operand = op.APPLY, op.OPERATORS.index(operator) if operator in op.OPERATORS else op.OTHER
-            case Derive(), _:
+            case Derive() | Sense(), _:
                 opcode, operand = op.APPLY, op.OTHER
         return [*(step for steps in operands for step in steps), (opcode, operand, len(operands), self._site(term))]
 

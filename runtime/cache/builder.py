@@ -128,8 +128,8 @@ class Builder:
 
     def _choice(self, event: Event, choose: ins.Choose) -> _Plan:
         fields, view = self._view(event, choose.default)
-        options = interpreter.alternatives(event)
-        fields |= {"kind": g.CHOICE, "alternatives": len(choose.targets)}
+        options = interpreter.alternatives(event, on_symbols=True)
+        fields |= {"kind": g.CHOICE, "alternatives": len(choose.targets), "ends_menu": bool(choose.pick)}
         if options and isinstance(element := options[0][0], Register):
             fields |= {"register": register_of(element), "may_list_reals": choose.may_list_reals}
             if choose.position is not None:

@@ -46,6 +46,7 @@ class Node:
     register: int  # CHOICE and FORK: where an element goes, or 0 if each has an edge of its own
     position_register: int  # CHOICE: where the element's recipe reads how its alternative knows it, or 0
     may_list_reals: bool  # CHOICE: its list is in a register, and may have reals
+    ends_menu: bool  # CHOICE: it is a real's pick, and nothing short-circuits from it, or menus would multiply
     live: int  # its registers are `live[node.live : node.live_end]`
     live_end: int
     number: int  # ACT: the action; TURN: its order for blame; REPORT: its first tiling

@@ -50,6 +50,11 @@ MAX = _operator("max")
 MAKE_LIST = _operator("list")
 RANGE = _operator("range")
 
+# For a choice of reals
+BETWEEN = _operator("between")
+NEAR = _operator("near")
+COMPONENT = _operator("component")
+
 # On a list
 LEN = _operator("len")
 ELEMENTS = _operator("elements")

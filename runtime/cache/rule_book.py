@@ -64,6 +64,8 @@ def rules_of(builder: Builder, transitions: Iterable[InternalTransition], earlie
 def spell_alternative(choice: Event, alternative: Value) -> str:
     """As the program has it. The engine knows only a position, or an element without the names of its constants."""
     assert isinstance(choice.instruction, ins.Choose)
+    if choice.instruction.pick:
+        return choice.instruction.pick.spell(cast("int", alternative))
     if choice.instruction.texts:
         return choice.instruction.texts[cast("int", alternative)]
     if isinstance(alternative, Position):

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import UserDict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hamlang.checked import Checked
 from hamlang.errors import HamError
 from hamlang.machine import instructions as ins
+from hamlang.ranges import MOST_ON_A_GRID
 from hamlang.values import show
 from runtime import episodes
 from runtime.choices.encoding import ActionNumbers, StackEncoder, state_encoder
@@ -53,13 +55,21 @@ class _Outsider(Learner):
         return self.policy
 
 
+def _untuned(checked: Checked) -> Checked:
+    """The learner outside picks every real, from its grid."""
+    for place, each in checked.ranges.items():
+        if each.count > MOST_ON_A_GRID:
+            raise HamError(f"choice_env offers at most {MOST_ON_A_GRID} reals of a list, not {each.count}", place)
+    return replace(checked, ranges={place: replace(each, tuned=False) for place, each in checked.ranges.items()})
+
+
 class Turns:
     """One step is one thread's choice. Threads that choose together take turns, with no time between."""
 
     def __init__(self, setup: Setup, actions: int | None, gamma: float, machine_state: bool) -> None:
         learner = _Outsider(Policy(Struct(), act=lambda state, decision: Status.PAUSE, learn=self._hear), gamma)
         self.folder = setup.folder
-        self.session = session = Session(setup.checked, setup.environment, learner, seed=0)
+        self.session = session = Session(_untuned(setup.checked), setup.environment, learner, seed=0)
         self.numbers = ActionNumbers(session.codes, session.driver, actions)
         size, self._encode_state = state_encoder(setup.environment, session.driver)
         self._stacks = StackEncoder(session.codes) if machine_state else None
@@ -150,6 +160,8 @@ class Turns:
         positions = [int(item.position) for item in items.values()]
         actions = self.numbers.of(choose, positions, list(elements))
         texts = [choose.texts[position] for position in positions] if choose.targets else map(show, elements)
+        if choose.pick:
+            texts = [choose.pick.spell(cast("int", element)) for element in elements]
         return _Offer(choose.label, dict(zip(actions, items, strict=True)), dict(zip(actions, texts, strict=True)))
 
     def _observe(self, effector: int, thread: int | None) -> None:

@@ -66,7 +66,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
         if node.register:
             bind_element(engine, thread, at, elements, position, alternative)
         edge = node.edges + 1 + (0 if node.register else position)
-        prospect = _follow(engine, thread, edge, alternative, item if parent != _PROBING else _PROBING)
+        prospect = _follow(engine, thread, edge, alternative, item if parent != _PROBING else _PROBING, node.ends_menu)
         undo_to(engine, thread, trail_top)
         engine.stamps[alternative] = listing
         if engine.fatal:
@@ -85,7 +85,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
 
 
 @inlined
-def _follow(engine: Engine, thread: int, edge: int, alternative: int, item: int) -> int:
+def _follow(engine: Engine, thread: int, edge: int, alternative: int, item: int, ends_menu: bool) -> int:
     """Where an alternative leads. A fault on the way is the program's only if it is chosen, so it makes a leaf."""
     if leads_to_action(engine, edge):
         return PROGRESS
@@ -111,7 +111,7 @@ def _follow(engine: Engine, thread: int, edge: int, alternative: int, item: int)
         return ask(engine, Request.ENDLESS_CHOICES, thread, stop)
     if engine.listings - engine.first_listing > engine_limits.CHOICES_AHEAD:
         return ask(engine, Request.TOO_MANY_ALTERNATIVES, thread, NOBODY)
-    if item != _PROBING and not _short_circuits(engine, alternative, engine.situations[situation].m):
+    if item != _PROBING and (ends_menu or not _short_circuits(engine, alternative, engine.situations[situation].m)):
         item = _PROBING
     items = engine.item_count
     visit(engine, thread, situation)

@@ -158,6 +158,8 @@ def _commit(engine: Engine) -> int:
                 if evaluate_node(engine, runner.thread, own.node) == FAULT:
                     return FAULT
                 own.edge = node.edges + 1
+                if node.ends_menu:
+                    own.alternative = NOBODY  # No rule starts here.
                 bind_element(engine, runner.thread, own.node, engine.stack[0].bits + 1, item.position, item.alternative)
         if walking:
             choosing = engine.settle(engine)

@@ -82,6 +82,8 @@ def operate(engine: Engine, operator: int, first: int, count: int) -> tuple[int,
         return _extreme(engine, operator, first, count)
     if operator <= op.RANGE:
         return _made_list(engine, operator, first, count)
+    if operator <= op.COMPONENT:
+        return _chosen(engine, operator, first, count)
     if operator <= op.INDEX:
         return _of_list(engine.heap, operator, cell, engine.stack[first + count - 1])
     return _searched(engine.heap, operator, cell, engine.stack[first + 1]) if operator < op.OTHER else _DECLINED
@@ -172,6 +174,32 @@ def _made_list(engine: Engine, operator: int, first: int, count: int) -> tuple[i
         else:
             heap.cells[offset + 1 + at] = stack[first + at]
     return LIST, offset
+
+
+@compiled
+def _chosen(engine: Engine, operator: int, first: int, count: int) -> tuple[int, int]:
+    heap, stack = engine.heap, engine.stack
+    if operator == op.COMPONENT:
+        cell = stack[first]
+        if cell.tag == LIST:
+            if heap.cells[cell.bits].bits != stack[first + 2].bits:
+                return _DECLINED
+            cell = heap.cells[cell.bits + 1 + stack[first + 1].bits]
+        return cell.tag, cell.bits
+    for at in range(first, first + count):
+        if not (_is_plain_number(stack[at]) and math.isfinite(number(stack[at]))):
+            return _DECLINED
+    low, high, fraction = number(stack[first]), number(stack[first + 1]), number(stack[first + count - 1])
+    if operator == op.BETWEEN:
+        value = (1 - fraction) * low + fraction * high
+    else:
+        value = _clipped(number(stack[first + 2]), low, high) + (fraction * high - fraction * low)
+    return real_cell(_clipped(value, low, high)) if low <= high else _DECLINED
+
+
+@inlined
+def _clipped(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
 
 
 @compiled

@@ -11,6 +11,7 @@ from hamlang.machine.stacks import Stack, mapped, without_recipes
 from hamlang.machine.terms import Register, Term
 from hamlang.machine.thread import Thread
 from hamlang.values import Value
+from hamlang.vocabulary import TUNED, Sensor
 from runtime.cache import graph as g
 from runtime.cache.assembler import register_of
 from runtime.cache.builder import Builder
@@ -23,6 +24,9 @@ from runtime.engine.state import Engine
 
 
 class Reader:
+    tuned: Callable[[int], float]
+    """This episode's value of the tuned real with this number."""
+
     def __init__(self, engine: Engine, builder: Builder, codec: Codec, states: MachineStates, driver: Driver) -> None:
         self.engine, self.builder, self.codec, self.states, self.driver = engine, builder, codec, states, driver
         self.callbacks = Callbacks(engine)
@@ -54,7 +58,12 @@ class Reader:
         return self._filled(thread, without_recipes(self._event(thread).stack))
 
     def _plain_thread(self, thread: int) -> Thread:
-        return Thread(self.driver.sense, cast("tuple[int, ...]", self.register(thread, g.OWNED_REGISTER)))
+        return Thread(self._sense, cast("tuple[int, ...]", self.register(thread, g.OWNED_REGISTER)))
+
+    def _sense(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
+        if sensor is TUNED:
+            return self.tuned(cast("int", arguments[0]))
+        return self.driver.sense(sensor, effector, arguments)
 
     def _event(self, thread: int) -> Event:
         return self.builder.events[self.engine.threads[thread].node]

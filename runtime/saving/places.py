@@ -79,10 +79,16 @@ class Places:
 
     def _points_of(self, code: Code) -> dict[str, int]:
         """An alternative may be lowered again in its default's aside, which comes later and is never part of m."""
-        return {self._names(code).of_point(node): pc for pc, node in reversed(code.points.items())}
+        return {self._point(code, pc): pc for pc in reversed(code.points)}
+
+    def _point(self, code: Code, pc: int) -> str:
+        name, instruction = self._names(code).of_point(code.points[pc]), code.instructions[pc]
+        return (
+            f"{instruction.pick.role} of {name}" if isinstance(instruction, ins.Choose) and instruction.pick else name
+        )
 
     def _call(self, frame: Frame) -> dict[str, Any]:
-        at = self._names(frame.code).of_point(frame.code.points[frame.pc])
+        at = self._point(frame.code, frame.pc)
         variables = [name for name, slot in self._variables(frame).items() if slot in self._slots(frame)]
         return {"machine": frame.code.name, "at": at, "variables": variables}
 

@@ -55,6 +55,8 @@ class Recorder:
         """`episode` counts from 1. Those before it are played unseen."""
         session, steps = self.session, list[Step]()
         session.run(episode - 1, None)
+        if self.untrained:
+            session.tuner.forget(self.untrained)
         self.engine.act = self.host.callbacks.wrap(self._act, session.policy.state, self.engine.decision)
         session.run(episode, session.steps)
         while session.episodes < episode and len(steps) < most_steps:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
@@ -17,6 +18,7 @@ from runtime.domains.foreign import DomainError
 from runtime.domains.rewards import described
 from runtime.domains.spaces.observations import bounds_of
 
+UNBOUNDED = 1e9  # No range reaches this far: it is how environments spell "no bound" in a finite type.
 _MOST_FLAGS = 2**24  # A space with more values than this has no mask.
 
 
@@ -56,7 +58,10 @@ class Controls:
     def listing(self, mask: NDArray[np.int8]) -> tuple[Value, ...]:
         """`Actions()`."""
         if not self.mask_size:
-            raise HamError(f"Actions() cannot list {self.space}: write the values to try, as in Act(Choose(-1, 0, 1))")
+            advice = (
+                "give the range, as in Act(Choose(low=-1, high=1)), or the values to try, as in Act(Choose(-1, 0, 1))"
+            )
+            raise HamError(f"Actions() cannot list {self.space}: {advice}")
         allowed = self._allowed(mask)
         if self.discrete:
             return tuple(allowed[0])
@@ -88,6 +93,13 @@ class Controls:
     def _allowed(self, mask: NDArray[np.int8]) -> list[list[int]]:
         flags = iter(mask.tolist())
         return [[value for value in values if next(flags)] for values in self.ranges]
+
+
+def shared_box(controls: Sequence[Controls]) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
+    """What `Choose(Actions())` ranges over, if all the agents have the same bounded Box of reals."""
+    boxes = {(tuple(each.low.tolist()), tuple(each.high.tolist())) for each in controls}
+    is_bounded = all(-UNBOUNDED < end < UNBOUNDED for box in boxes for ends in box for end in ends)
+    return boxes.pop() if len(boxes) == 1 and is_bounded and not any(each.whole for each in controls) else None
 
 
 def _flat(value: Value) -> list[Value]:

@@ -18,7 +18,7 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.global_generators import fixed_chance
-from runtime.domains.spaces.actions import Controls
+from runtime.domains.spaces.actions import Controls, shared_box
 from runtime.domains.spaces.drawing import artist
 from runtime.domains.spaces.observations import Layout, Leaf
 from runtime.domains.spaces.wrappers import mask_method, step_limit
@@ -136,7 +136,7 @@ class SpacesEnvironment(Environment):
         parameters = (first, *[Parameter("part", object)] * (depth - 1))
         listed = list if self._action_parameter().kind is int else object
         return (
-            Sensor("Actions", (), listed, True),
+            Sensor("Actions", (), listed, True, shared_box([agent.controls for agent in self.agents])),
             *(Sensor("Obs", parameters[:n], kind if n == depth else object, True) for n in range(depth + 1)),
             *([Sensor("Active", (), bool, True)] if self.team else []),
         )
