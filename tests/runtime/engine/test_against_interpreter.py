@@ -128,3 +128,30 @@ def test_generated_programs_run_alike(effectors, short_circuit, monkeypatch):
         seen.update(kind for kind, _ in engine_trace)
     assert min(seen["step"], seen["choice"]) > 5 * PROGRAMS
     assert min(seen["print"], seen["fault"]) > PROGRAMS // 10
+
+
+REALS = """
+domain scramble()
+machine Top():
+    parallel e in Effectors():
+        while True:
+            x = Choose(low=-1, high=Level() + 1, default=Guess())
+            if x > -0.9:
+                a, b = Choose(low=[Level(), 0], high=Both(), default=Level())
+                print(x, a, b)
+                Go(int(10 * x + a * b) + Choose(0, 1))
+machine Guess(): return 3 * Level()
+machine Both(): return HIGH
+"""
+
+
+@pytest.mark.parametrize("short_circuit", list(ShortCircuit), ids=lambda mode: mode.name)
+@pytest.mark.parametrize("effectors", [1, 2])
+@pytest.mark.parametrize("high", ["[2, Digit()]", "2", "[1, 1]", "[2, 2, 2]", "Word()"])
+def test_choices_of_reals_run_alike(high, effectors, short_circuit):
+    text = REALS.replace("HIGH", high)
+    checked, learner = hamlang.check(hamlang.parse({"reals.ham": text}), Scramble.vocabulary), Recorder(short_circuit)
+    trace = on_the_engine(checked, effectors, learner)
+    assert trace == on_the_interpreter(checked, effectors, learner.choices)
+    faults = {"[1, 1]": "is above 'high', 1", "[2, 2, 2]": "gives 2 reals", "Word()": "'high' must be a number"}
+    assert faults[high] in trace[-1][1] if high in faults else trace[-1][0] == "step"
