@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import hamlang
 from hamlang import syntax
 from hamlang.checked import Checked
-from hamlang.checks.given import neighbours_of
 from hamlang.errors import CheckError, HamError, Place, Source, in_order, suggestion
 from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
@@ -25,6 +24,7 @@ from runtime.files.folder import Folder
 from runtime.files.libraries import OUR_PACKAGES
 from runtime.learners.contract import Learner, Problem
 from runtime.options import OptionError, Options
+from runtime.suiting import suited, usual_learner
 
 if TYPE_CHECKING:
     from runtime.files.inventory import Inventory
@@ -89,19 +89,15 @@ def set_up(
     environment = builder.domain(env, trained, seed)
     builder.defaults = {**getattr(environment, "learner_defaults", {}), **builder.defaults}
     checked = environment and builder.check(environment)
-    named = bool(learner or program.learner or _under("learner", given))
+    learner = learner or (program.learner.name if program.learner else None)
+    named = bool(learner or _under("learner", given))
     problem = Problem(checked, environment, named=named) if environment and checked else None
-    learner = learner or (
-        program.learner.name if program.learner else _default_learner(program, environment, problem, given)
-    )
+    learner = learner or usual_learner(program, environment.effectors if environment else 1, problem, given)
     built_learner = builder.learner(learner)
     if problem and built_learner:
         built_learner = builder.settle(built_learner, problem)
-        if built_learner.needs.numbers:
-            builder.program = _seeing(program, problem.environment.telling_sensors)
-            checked = checked if builder.program is program else builder.check(problem.environment)
-        elif built_learner.needs.state and not builder.faults:
-            builder.faults += problem.checked.unranged
+        checked = suited(problem, needs := built_learner.needs)
+        builder.faults += checked.unranged if needs.state and not (needs.numbers or builder.faults) else ()
     if builder.faults:
         with builder.folder:  # so that it hears of the failure
             raise CheckError(in_order(builder.faults))
@@ -130,29 +126,6 @@ def require_count(option: str, count: int, least: int = 1) -> None:
     if not isinstance(count, Integral) or count < least:
         raise OptionError(option, f"must be an integer of {least} or more, not {count!r}")
     as_value(option, count)
-
-
-def _default_learner(
-    program: syntax.Program, environment: Environment | None, problem: Problem | None, given: Mapping[str, Value]
-) -> str:
-    """A team's choices are weighed all together, which is exact, until the program says who matters to whom.
-
-    A network learns sooner if each thread has a part of its own, since the threads then share what they learn.
-    """
-    if environment is None or environment.effectors == 1 or any(map(neighbours_of, program.machines)):
-        return "decomposed"
-    values = given.get("learner.values") or (problem and problem.usual_values)
-    return "decomposed" if values == "network" and "learner.team" not in given else "hamq-int"
-
-
-def _seeing(program: syntax.Program, sensors: tuple[str, ...]) -> syntax.Program:
-    """The program as if `Top` had a `given` line of these sensors, unless it has one of its own."""
-    top = next(machine for machine in program.machines if machine.name == "Top")
-    if top.given or not sensors:
-        return program
-    line = syntax.Given(top.place, tuple(syntax.Call(top.place, name, ()) for name in sensors))
-    seeing = syntax.Machine(top.place, top.name, top.parameters, top.body, line, top.given_after)
-    return replace(program, machines=tuple(seeing if machine is top else machine for machine in program.machines))
 
 
 def _may_have_files(line: syntax.Declaration) -> bool:

@@ -94,8 +94,6 @@ def test_a_team_with_no_learner_line_gets_a_part_for_each_thread():
 
 def test_a_study_settles_the_values_as_train_does():
     program(".", FLAT, CAR)
-    Path("study.toml").write_text(
-        'seeds = 1\nsteps = 300\nselect = false\n[[arm]]\nname = "flat"\nprogram = "main.ham"\n'
-    )
+    Path("study.toml").write_text('seeds = 1\nsteps = 300\n[[arm]]\nname = "flat"\nprogram = "main.ham"\n')
     hamrun.compare("study.toml", out="study", jobs=1)
     assert any('"network"' in path.read_text() for path in Path("study").rglob("*.json"))

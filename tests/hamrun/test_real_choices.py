@@ -102,7 +102,9 @@ def test_tuned_reals_reach_full_precision_and_a_bound():
 
 def test_reals_are_tuned_through_noise_while_another_choice_is_learned():
     path = program("given", GAINS.format("Guess()"), domain='"range.py"(noise=0.05)')
-    Path(path).write_text(Path(path).read_text() + "machine Guess():\n    given after Side()\n    return Choose(0, 1)\n")
+    Path(path).write_text(
+        Path(path).read_text() + "machine Guess():\n    given after Side()\n    return Choose(0, 1)\n"
+    )
     run = hamrun.train(path, episodes=3000, select=False)
     assert run.tuned == {"x": pytest.approx(0.123, abs=0.05), "y": [pytest.approx(45.6, abs=5)]}
     assert run.evaluate(200).mean_return > -0.02
@@ -152,13 +154,14 @@ def test_gains_can_be_seen_and_shipped(cli):
     assert action == pytest.approx([-kp * angle + kd * 0.02], rel=1e-5)
 
 
-def test_actions_on_a_box_ranges_over_all_of_it(cli):
+def test_actions_on_a_box_ranges_over_all_of_it():
     path = program("while True: Act(Choose(Actions(), name='torque'))", domain='gymnasium(id="Pendulum-v1")')
     run = hamrun.train(path, steps=400, select=False)
     assert "-1.5 " in hamrun.explain(run, steps=1).text("torque")
     controller, space = run.controller(policy="untrained"), gymnasium.make("Pendulum-v1").action_space
     actions = [controller.act(np.array([1, 0, 0], np.float32)) for _ in range(150)]
     assert all(map(space.contains, actions)) and (np.min(actions), np.max(actions)) == (-2, 2)
+    assert len(np.unique(actions)) == 9  # With tiles there is no finer pick.
 
 
 def test_a_team_chooses_reals():

@@ -18,13 +18,12 @@ from runtime.domains.contract import Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.global_generators import fixed_chance
-from runtime.domains.spaces.actions import Controls, shared_box
+from runtime.domains.spaces.actions import UNBOUNDED, Controls, shared_box
 from runtime.domains.spaces.drawing import artist
 from runtime.domains.spaces.observations import Layout, Leaf
 from runtime.domains.spaces.wrappers import mask_method, step_limit
 from runtime.limits import EXACT
 
-_UNBOUNDED = 1e9  # No tile range reaches this far: it is how environments spell "no bound" in a finite type.
 _MOST_KEYS = 1024  # More integers than this are a picture, whose pixels no table should be keyed on.
 _MOST_SPELLED = 32
 _MOST_JOINT = 8
@@ -184,7 +183,7 @@ def _numbers(leaves: list[Leaf]) -> _Numbers:
 
 
 def _bounded(leaf: Leaf, at: int) -> bool:
-    return bool(-_UNBOUNDED < leaf.low[at] < leaf.high[at] < _UNBOUNDED)
+    return bool(-UNBOUNDED < leaf.low[at] < leaf.high[at] < UNBOUNDED)
 
 
 def _bins(dimensions: int) -> int:

@@ -9,7 +9,9 @@ import math
 import zlib
 from collections.abc import Hashable, Iterator
 
+from hamlang.machine.instructions import Choose
 from hamlang.machine.stacks import Stack, identity
+from hamlang.ranges import DEFAULT_PICK
 from hamlang.values import Named, Value
 from runtime.native import Rows, Struct
 
@@ -51,7 +53,9 @@ class Alternatives(Struct):
         place = self._places.setdefault(tuple((frame.code, frame.pc) for frame in stack), len(self._places))
         known = len(self._labels)
         label = self._labels.setdefault((place, identity(alternative)), known)
-        quantity = float(alternative) if isinstance(alternative, int | float) else math.nan
+        choice = stack[-1].instruction
+        is_default = isinstance(choice, Choose) and choice.pick and alternative == DEFAULT_PICK  # It may lie anywhere.
+        quantity = float(alternative) if isinstance(alternative, int | float) and not is_default else math.nan
         self.grow("spans", place + 1)
         if label == known and math.isfinite(quantity):
             low, high, labels = self.spans.item(place)
