@@ -26,6 +26,12 @@ def operands_of(operator):
         return product(VALUES, (0, 2, 3))
     if operator == "position":
         return product(VALUES, (each for each in VALUES if isinstance(each, tuple)))
+    if operator == "component":
+        return product(VALUES, (0, 1), (2, 3))
+    if operator == "between":
+        return product(VALUES, VALUES, (-0.05, 0.0, 0.375, 1.0, 1.05))
+    if operator == "near":
+        return product(VALUES[::2], VALUES[1::2], VALUES, (0.0, -0.05))
     counts = (1,) if operator in UNARY else (1, 2) if operator in EITHER else (2,)
     return (operands for count in counts for operands in product(VALUES, repeat=count))
 
