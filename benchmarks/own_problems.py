@@ -39,8 +39,6 @@ PROBLEMS = {
     "lift": (f'"{LIFT}"()', "while True:\n        Choose(Move(1), Move(-1), Move(0), Open())", 100_000, 100),
     "Blackjack-v1": ('gymnasium(id="Blackjack-v1")', ACT, 100_000, 4_000),
     "CliffWalking-v1": ('gymnasium(id="CliffWalking-v1", max_steps=200)', ACT, 100_000, 10),
-    "MountainCar-v0": ('gymnasium(id="MountainCar-v0")', ACT, 100_000, 30),
-    "Pendulum-v1": ('gymnasium(id="Pendulum-v1")', "while True:\n        Act(Choose(-2, 0, 2))", 100_000, 30),
 }
 
 

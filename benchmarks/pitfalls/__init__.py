@@ -13,7 +13,7 @@ import hamrun
 class Pitfall:
     program: str
     steps: int
-    least: float  # the mean return that every seed must reach
+    least: float  # the mean return that it should reach
     episodes: int = 20  # to measure it on
     options: Mapping[str, object] = field(default_factory=dict)
     learner: str | None = None

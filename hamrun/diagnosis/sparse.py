@@ -116,7 +116,10 @@ def _cure(case: Case, stack: Stack, states: int, values: int, variable: str) -> 
         return place, f"the variable {variable} is part of the state and took {values:,} values, so make it coarser"
     if None in lines:
         hint = f", as in: given {', '.join(calls)}" if (calls := _read_by_default(case, stack)) else ""
-        return place, f"train much longer, or begin Top with a 'given' line that names only what matters{hint}"
+        return (
+            place,
+            f"set learner.values=\"network\", or begin Top with a 'given' line that names only what matters{hint}",
+        )
     if case.joint:
         return place, "the team's states are learned all together, so try --learner decomposed, which takes them apart"
     widest = max((report_of(stack[line[0]].code, line[1]) for line in lines if line), key=lambda report: report.keys)

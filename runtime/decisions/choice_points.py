@@ -224,3 +224,4 @@ def restore(points: ChoicePoints, point: int) -> None:
         part, tilings = decision.parts[words[at + 1]], words[at + 2]
         part.key, part.reals = numbers.words[keys + words[at + 1]], words[at + 3]
         part.tilings, part.tilings_end = points.first_tilings[tilings], points.first_tilings[tilings + 1]
+        part.reals_end = part.reals + (points.tilings.starts[tilings + 1] - points.tilings.starts[tilings]) // 5

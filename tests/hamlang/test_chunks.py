@@ -12,6 +12,17 @@ from hamlang.errors import CheckError
 from tests.hamlang.vocabularies import TOY
 
 
+def test_real_terms_with_no_tiles_are_listed_for_a_learner_that_has_no_network():
+    lines = "given Speed(), int(Speed()), abs(Obs(0))\n given after Passenger() / 2"
+    text = f"domain toy()\nmachine Top():\n {lines}\n Pickup()"
+    faults = hamlang.check(hamlang.parse({"main.ham": text}), TOY).unranged
+    assert [fault.message.partition("tiles(")[2].partition(", low")[0] for fault in faults] == [
+        "Speed()",
+        "abs(Obs(0))",
+        "Passenger() / 2",
+    ]
+
+
 def chunks():
     for path in sorted(Path(__file__).with_name("chunks").glob("*.ham")):
         start = 1

@@ -12,13 +12,12 @@ from runtime.decisions.decision import WHOLE_STATE, Decision, leaf_item, menu_of
 from runtime.native import Ints, Rows, Struct, compiled, inlined, reserve
 from runtime.native.interner import MISSING, find, push
 from runtime.values.network.alternatives import Alternatives
-from runtime.values.network.units import Role, Units, spell, spelled_unit, unit_of
+from runtime.values.network.units import ENDLESS, Role, Units, spell, spelled_unit, unit_of
 from runtime.values.queries import Queries, Query, cell_of, leaf_of, look
 
 _MOST_KEYS = 2048
 """Discrete states beyond so many have no input of their own. Each would slow every update, and teach nothing."""
 _FEWEST_FOR_A_CURVE = 4
-LARGEST_INPUT = 1e30
 
 
 class Input:
@@ -83,7 +82,7 @@ def _add(encoding: Encoding, unit: int, value: float) -> None:
     if unit != MISSING:
         reserve(encoding, "inputs", encoding.end + 1)
         own = encoding.inputs[encoding.end]
-        own.unit, own.value = unit, min(max(value, -LARGEST_INPUT), LARGEST_INPUT)
+        own.unit, own.value = unit, min(max(value, -ENDLESS), ENDLESS)
         encoding.end += 1
 
 

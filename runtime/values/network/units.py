@@ -12,6 +12,8 @@ from runtime.native.interner import MISSING, Interner, begin, find, intern, push
 from runtime.native.random import Stream, uniform
 from runtime.native.tables import SavedTables, Tables, columns_of, fill, owners, starts_of, table_of
 
+ENDLESS = 1e30
+"""An input this large stands for infinity, as a range finder's does with nothing in sight, and sets no scale."""
 _FURTHEST = 10.0
 """In standard deviations, where an input is clipped."""
 
@@ -113,7 +115,7 @@ def _add(units: Units) -> int:
 @inlined
 def note_value(unit: Unit, value: float) -> None:
     """Welford's running mean and variance."""
-    if unit.role < Role.KEY:
+    if unit.role < Role.KEY and abs(value) < ENDLESS:
         unit.seen, deviation = unit.seen + 1, value - unit.centre
         unit.centre += deviation / unit.seen
         unit.squares += deviation * (value - unit.centre)

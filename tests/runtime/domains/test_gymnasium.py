@@ -120,19 +120,21 @@ def test_a_mask_for_each_component(train):
 
 @pytest.mark.parametrize(("low", "high"), [(-np.inf, np.inf), (-3.4e38, 3.4e38), (0, np.inf), (2, 2)])
 @pytest.mark.filterwarnings("ignore:.*(equal|precision)")
-def test_bounds_that_are_no_range_ask_for_one(train, low, high):
+def test_bounds_that_are_no_range_ask_a_learner_with_no_network_for_one(train, low, high):
     env = Scripted(spaces.Box(np.float32([0, low]), np.float32([1, high])), [np.float32([0, 2])] * 2)
     with pytest.raises(
         HamError, match=r"main.ham:4:.*given tiles\(Obs\(0\), Obs\(1\), low=\[0, ...\], high=\[1, ...\]"
     ):
-        train(FLAT, env)
+        train(FLAT, env, episodes=1, learner="maxq-0")
+    assert train(FLAT, env).settings.options["learner.values"] == "network"
     assert train(f"given tiles(Obs(0), Obs(1), low=0, high=3)\n{FLAT}", env).episodes == 1
 
 
 @pytest.mark.parametrize("beyond", [1.0, 7.0, np.inf])
 def test_an_observation_on_or_past_a_bound_lands_in_the_edge_tile(train, beyond):
     space = spaces.Box(-1, 1, (2,))
-    run = train(FLAT, Scripted(space, [np.float32([0.999, -0.999])] * 2, pay=lambda a: -abs(a - 1)), episodes=50)
+    env = Scripted(space, [np.float32([0.999, -0.999])] * 2, pay=lambda a: -abs(a - 1))
+    run = train(FLAT, env, episodes=50, learner="decomposed")
     for seed in range(5):  # An untrained tile would be a tie, broken at random.
         assert run.controller(seed).act(np.float32([beyond, -beyond])) == 1
 

@@ -196,8 +196,6 @@ def test_a_sensors_fault_counts_only_down_the_alternative_that_is_taken(write):
         ("return self.stock\n", "return float('nan')\n", "Stock returned NaN"),
         ("return self.stock\n", "return 0.5\n", "Stock is annotated '-> int', but it returned 0.5"),
         ("int:\n        return self.stock", "dict:\n        return {}", "Stock returned a dict"),
-        ("Stock(self) -> int", "Stock(self) -> float", r"given Day\(\), tiles\(Stock\(\), low=..., high=..."),
-        (" -> int:\n        return self.stock", ":\n        return [0.5]", r"tiles\(Stock\(\)\[0\], low=..."),
         ("hamrun.Domain", "", "one subclass of hamrun.Domain, but it has none"),
         ("def reset", "def restart", "Shop needs the method 'reset'"),
         ("@hamrun.action", "", "Shop has no action"),
@@ -206,6 +204,18 @@ def test_a_sensors_fault_counts_only_down_the_alternative_that_is_taken(write):
 def test_a_broken_contract_is_a_clear_error(write, old, new, message):
     with pytest.raises(HamError, match=message):
         hamrun.train(write(SHOP.replace(old, new)), episodes=1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("Stock(self) -> int", "Stock(self) -> float", r"given Day\(\), tiles\(Stock\(\), low=..., high=..."),
+        (" -> int:\n        return self.stock", ":\n        return [0.5]", r"tiles\(Stock\(\)\[0\], low=..."),
+    ],
+)
+def test_a_learner_with_no_network_is_told_the_tiles_to_add(write, old, new, line):
+    with pytest.raises(HamError, match=line):
+        hamrun.train(write(SHOP.replace(old, new)), episodes=1, learner="maxq-0")
 
 
 def test_a_reward_may_be_an_array_of_one_but_solve_refuses_a_swap_too(write):

@@ -83,6 +83,12 @@ def test_it_needs_no_scale_for_inputs_or_rewards(seen, paid):
     assert frozen_return(text, learner, after(4000, text, learner, Till(xs=XS))) > 0.97 * paid * np.abs(XS).sum()
 
 
+def test_an_infinite_reading_does_not_drown_the_others():
+    text = "machine Top():\n given X()\n for _ in range(50):\n  Pay(max(-1, min(X(), 1)) * Choose(-1, 1))"
+    learner, xs = Decomposed(epsilon=0.1, gamma=0.5), (np.inf, *XS[1:])
+    assert frozen_return(text, learner, after(4000, text, learner, Till(xs=xs))) > 0.9 * (1 + np.abs(XS[1:]).sum())
+
+
 def test_a_live_variable_is_an_input_so_that_its_values_share():
     text = "machine Top():\n n = int(X())\n End(Choose(n, 100 - n))"
     learner, session = Decomposed(values="network"), None
