@@ -33,7 +33,7 @@ def as_text(trace: Trace, only: str | None = None) -> str:
     if team:
         lines += ["Where the team shares a Q, values and counts hold the other threads' picks fixed."]
     if trace.tiled:
-        lines += ["Real values are in tiles, so the counts cover all states that differ only in those."]
+        lines += ["Reals are shared by tiles or a network, so a count covers all states that differ only in those."]
     for stretch in _stretches(trace.steps):
         (first, step), (last, _) = stretch[0], stretch[-1]
         if (step.decisions or step.acting) and (only is None or only in _labels(step)):

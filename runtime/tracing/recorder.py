@@ -63,7 +63,7 @@ class Recorder:
             steps.append(self._step(episode))
         ending = ENDINGS[session.take_log()[-1].ending] if session.episodes == episode else None
         last = self._present(()) if ending else replace(self._present(()), decisions=())  # Those are the next step's.
-        tiled = bool(vars(self.engine.decision)["tilings"]["tilings"].any())
+        tiled = self.engine.needs_numbers or bool(vars(self.engine.decision)["tilings"]["tilings"].any())
         cause = self.narration.ending() if ending == "terminated" else None
         return Trace((*steps, last), ending, tiled, cause, session.environment.max_steps)
 

@@ -77,9 +77,9 @@ def test_frozen_play_uses_the_mean_of_weights_that_noise_shakes(kind):
     assert first_values(text, kind(), session)[0,] == pytest.approx(4, abs=2)
 
 
-def test_a_real_that_would_key_a_table_shows_the_line_to_write():
+def test_a_real_that_would_key_a_table_shows_how_to_get_a_network():
     text = "machine Top():\n Go(X())\nmachine Go(x):\n given x\n End(Choose(1, 2))"
-    with pytest.raises(HamError, match=r"case\.ham:5:8: .*given tiles\(x, low="):
+    with pytest.raises(HamError, match=r"case\.ham:5:8: .*write float\(x\)"):
         trained(text, HamqInt(), 1, Till(xs=[0.5]))
 
 
