@@ -7,6 +7,7 @@ import gymnasium
 import pytest
 
 import hamrun
+from hamrun.studies.experiment import read_experiment
 from tests.own_problems import FLAT, FLAT_TEAM, program
 
 CART, CAR = 'gymnasium(id="CartPole-v1")', 'gymnasium(id="MountainCar-v0")'
@@ -95,5 +96,5 @@ def test_a_team_with_no_learner_line_gets_a_part_for_each_thread():
 def test_a_study_settles_the_values_as_train_does():
     program(".", FLAT, CAR)
     Path("study.toml").write_text('seeds = 1\nsteps = 300\n[[arm]]\nname = "flat"\nprogram = "main.ham"\n')
-    hamrun.compare("study.toml", out="study", jobs=1)
-    assert any('"network"' in path.read_text() for path in Path("study").rglob("*.json"))
+    (arm,) = read_experiment(Path("study.toml")).arms
+    assert arm.recipe.start(0).set_up().learner.values == "network"

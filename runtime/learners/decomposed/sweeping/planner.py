@@ -46,7 +46,7 @@ class SolvedModel(CountedModel):
             return super().export()
         tables = super().export()
         values, hazard = best_solution(self)
-        return tables | {"values": values, "kept_discount": np.array([1 - hazard])}
+        return tables | {"values": values, "kept_discount": np.array([1.0 - hazard])}
 
 
 class Pending(Struct):
