@@ -21,26 +21,36 @@ def flatten(engine: Engine, table: Interner, cell: Cell, keep_reals: bool) -> in
 
 @compiled
 def _flatten_any(engine: Engine, table: Interner, cell: Cell, keep_reals: bool) -> int:
-    cells, pending = engine.heap.cells, engine.flattening  # (next, end) for each list that is open
-    top = reals = 0
+    cells, top, reals = engine.heap.cells, 0, 0
     while True:
         push(table, min(cell.tag, INTEGER))
         if cell.tag == LIST:
             push(table, cells[cell.bits].bits)
-            pending[top], pending[top + 1] = cell.bits + 1, cell.bits + 1 + cells[cell.bits].bits
-            top += 2
         elif cell.tag == REAL:
             push(table, cell.bits if keep_reals and number(cell) != 0 else 0)
             reals = mixed(reals, cell.bits) | 1
             engine.fractions += number(cell) % 1 != 0
         else:
             push(table, cell.bits)
-        while top and pending[top - 2] == pending[top - 1]:
-            top -= 2
+        at, top = next_within(engine, cell, top)
         if not top:
             return reals
-        cell = cells[pending[top - 2]]
-        pending[top - 2] += 1
+        cell = cells[at]
+
+
+@inlined
+def next_within(engine: Engine, cell: Cell, top: int) -> tuple[int, int]:
+    """Steps through all that a value holds, depth first: the next heap cell, and `top`, which is 0 at both ends."""
+    cells, pending = engine.heap.cells, engine.flattening  # (next, end) for each list that is open
+    if cell.tag == LIST:
+        pending[top], pending[top + 1] = cell.bits + 1, cell.bits + 1 + cells[cell.bits].bits
+        top += 2
+    while top and pending[top - 2] == pending[top - 1]:
+        top -= 2
+    if not top:
+        return 0, 0
+    pending[top - 2] += 1
+    return pending[top - 2] - 1, top
 
 
 @inlined

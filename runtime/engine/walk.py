@@ -10,7 +10,7 @@ from runtime.cache import opcodes as op
 from runtime.cache.cells import BOOLEAN, INTEGER, LIST, REAL, Cell
 from runtime.decisions.decision import TOP_LEVEL
 from runtime.engine.evaluator import evaluate_node
-from runtime.engine.keys import flatten
+from runtime.engine.keys import flatten, next_within
 from runtime.engine.operators import is_true, number
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
 from runtime.native import compiled, entry, inlined, reserve
@@ -140,21 +140,16 @@ def _add_real(engine: Engine, real: float) -> bool:
 @compiled
 def _add_numbers(engine: Engine, cell: Cell) -> bool:
     """For a network, every number in a value is a real. Only texts and named constants go into the key."""
-    cells, pending, top, sound = engine.heap.cells, engine.flattening, 0, True
+    top, sound = 0, True
     while True:
-        if cell.tag == LIST:
-            pending[top], pending[top + 1] = cell.bits + 1, cell.bits + 1 + cells[cell.bits].bits
-            top += 2
-        elif REAL <= cell.tag <= INTEGER:
+        if REAL <= cell.tag <= INTEGER:
             sound &= _add_real(engine, number(cell))
-        else:
+        elif cell.tag != LIST:
             flatten(engine, engine.numbering.keys, cell, True)
-        while top and pending[top - 2] == pending[top - 1]:
-            top -= 2
+        at, top = next_within(engine, cell, top)
         if not top:
             return sound
-        cell = cells[pending[top - 2]]
-        pending[top - 2] += 1
+        cell = engine.heap.cells[at]
 
 
 @inlined

@@ -12,19 +12,17 @@ from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING
 from runtime.native.random import Stream, below
 from runtime.values.contract import note_surprise
-from runtime.values.network.function import Network, advantage, output_of, own_part, shared_part
+from runtime.values.network.function import Network, add_state, advantage, output_of, own_part, shared_part
 from runtime.values.network.layers import (
     OUTPUT_BIAS,
     Batch,
-    add_input,
     add_scaled,
     backward,
     clear,
-    end_state,
     forward,
     top,
 )
-from runtime.values.network.units import Role, scaled
+from runtime.values.network.units import Role
 
 BATCH = 64
 _MOMENTUM, _MEMORY = 0.9, 0.999
@@ -94,11 +92,7 @@ def update(trainer: Trainer, random: Stream, rate: float) -> float:
 
 @inlined
 def _add_state(trainer: Trainer, batch: Batch, choice: Choice) -> None:
-    inputs, units = trainer.replay.inputs, trainer.network.units.rows
-    for at in range(choice.inputs, choice.inputs_end):
-        unit = units[inputs[at].unit]
-        add_input(batch, unit.row, scaled(unit, inputs[at].value))
-    end_state(batch)
+    add_state(batch, trainer.network.units, trainer.replay.inputs, choice.inputs, choice.inputs_end)
 
 
 @inlined

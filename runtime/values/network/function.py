@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from runtime.decisions.decision import Decision
-from runtime.native import Singles, Struct, entry, inlined, reserve
+from runtime.native import Rows, Singles, Struct, entry, inlined, reserve
 from runtime.native.audit import Audit
 from runtime.native.interner import MISSING, Interner
 from runtime.native.random import Stream
 from runtime.native.tables import SavedTables, Tables, table_of
 from runtime.values.contract import Replacing
 from runtime.values.network.alternatives import Alternatives
-from runtime.values.network.encoding import Encoding, Outputs, encode
+from runtime.values.network.encoding import Encoding, Input, Outputs, encode
 from runtime.values.network.layers import OUTPUT_BIAS, Batch, add_input, clear, dot, end_state, forward, top
 from runtime.values.network.units import Role, Units, scaled
 from runtime.values.queries import Queries
@@ -92,6 +92,14 @@ def catch_up(network: Network) -> None:
 
 
 @inlined
+def add_state(batch: Batch, units: Units, inputs: Rows[Input], first: int, end: int) -> None:
+    for at in range(first, end):
+        unit = units.rows[inputs[at].unit]
+        add_input(batch, unit.row, scaled(unit, inputs[at].value))
+    end_state(batch)
+
+
+@inlined
 def output_of(units: Units, hidden: Singles, weights: Singles, unit: int) -> float:
     return dot(hidden, weights, units.rows[unit].row) if unit != MISSING else 0.0
 
@@ -125,10 +133,7 @@ def _evaluate(network: Network, queries: Queries, number: int, decision: Decisio
     catch_up(network)
     own = encoding.queries[number]
     clear(batch)
-    for at in range(own.inputs, own.inputs_end):
-        unit = units.rows[encoding.inputs[at].unit]
-        add_input(batch, unit.row, scaled(unit, encoding.inputs[at].value))
-    end_state(batch)
+    add_state(batch, units, encoding.inputs, own.inputs, own.inputs_end)
     forward(batch, network.acting.weights)
     hidden = top(batch, batch.outputs, 0)
     shared = shared_part(units, hidden, network.acting.weights, own.state)

@@ -42,9 +42,9 @@ class SolvedModel(CountedModel):
     """Frozen play reads the table's values, so those are saved solved. Training's own are saved with the tallies."""
 
     def export(self) -> Tables:
-        if self.is_full:
-            return super().export()
         tables = super().export()
+        if self.is_full:
+            return tables
         values, hazard = best_solution(self)
         return tables | {"values": values, "kept_discount": np.array([1.0 - hazard])}
 

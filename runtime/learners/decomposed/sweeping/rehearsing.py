@@ -27,6 +27,7 @@ class Stage(Struct):
     starts: Ints  # [episode]: its first state
     outcomes: Ints  # sorted by entry
     firsts: Ints  # [entry], and one more: where its outcomes are among those
+    onward: Reals  # [entry]: the sum of their weights
     random: Stream
     unfinished: int
 
@@ -48,6 +49,7 @@ def best_solution(model: CountedModel) -> tuple[Reals, float]:
         starts=np.searchsorted(starts, (np.arange(_EPISODES) + 0.5) * starts[-1] / _EPISODES),
         outcomes=np.argsort(outcomes["entry"], kind="stable"),
         firsts=starts_of(np.bincount(outcomes["entry"], minlength=entries)),
+        onward=onward,
         random=Stream(),
     )
     stage.values = hasty
@@ -75,20 +77,13 @@ def _rehearse(stage: Stage) -> float:
                 lowest = term.entry if term.level == 0 else lowest
             if not model.tallies[lowest].count:
                 break
-            total -= model.initial_q * (_goes_on(stage, lowest) - 1)  # Values are kept less the initial one.
+            goes_on = stage.onward[lowest] / model.tallies[lowest].count
+            total -= model.initial_q * (goes_on - 1)  # Values are kept less the initial one.
             steps, state = steps + model.tallies[lowest].steps / model.tallies[lowest].count, _next(stage, lowest)
             if state < 0 or steps >= model.longest:
                 break
         stage.unfinished += state >= 0
     return total
-
-
-@inlined
-def _goes_on(stage: Stage, lowest: int) -> float:
-    weight = 0.0
-    for at in stage.outcomes[stage.firsts[lowest] : stage.firsts[lowest + 1]]:
-        weight += stage.model.outcomes[at].weight
-    return weight / stage.model.tallies[lowest].count
 
 
 @inlined
