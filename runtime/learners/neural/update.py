@@ -6,11 +6,12 @@ import math
 
 import numpy as np
 
-from runtime.learners.neural.replay import ENDED, OPEN, Choice, Replay
+from runtime.learners.neural.replay import ENDED, Choice, Replay
+from runtime.learners.neural.returns import BATCH, Returns, draw
 from runtime.native import Ints, Reals, Singles, Struct, entry, inlined, reserve, vectorised
 from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING
-from runtime.native.random import Stream, below
+from runtime.native.random import Stream
 from runtime.values.contract import note_surprise
 from runtime.values.network.function import Network, add_state, advantage, output_of, own_part, shared_part
 from runtime.values.network.layers import (
@@ -24,11 +25,8 @@ from runtime.values.network.layers import (
 )
 from runtime.values.network.units import Role
 
-BATCH = 64
 _MOMENTUM, _MEMORY = 0.9, 0.999
 _RESCALE_EVERY = 16
-_MOST_CHOICES = 5
-"""In one return."""
 _FOLLOWING = 0.01
 """The share of the way that the steady weights move toward the acting ones, at each update."""
 
@@ -51,22 +49,20 @@ class Trainer(Struct):
     network: Network
     replay: Replay
     progress: Progress
+    returns: Returns
     starts: Batch
     arrivals: Batch
     gradient: Singles
     # By place among the starts:
-    taken: Ints
     targets: Reals
     # and among the arrivals:
     places: Ints
-    reached: Ints
     best: Ints
-    discounts: Reals
 
     def __init__(self, network: Network, replay: Replay, progress: Progress) -> None:
         batches = {name: Batch(network.single.widths.tolist(), BATCH) for name in ("starts", "arrivals")}
-        columns = {name: np.zeros(BATCH) for name in ("taken", "places", "reached", "best", "targets", "discounts")}
-        super().__init__(network=network, replay=replay, progress=progress, **batches, **columns)
+        columns = {name: np.zeros(BATCH) for name in ("places", "best", "targets")}
+        super().__init__(network=network, replay=replay, progress=progress, returns=Returns(), **batches, **columns)
 
 
 @entry
@@ -76,7 +72,8 @@ def update(trainer: Trainer, random: Stream, rate: float) -> float:
     reserve(trainer, "gradient", count)
     reserve(progress, "momenta", count)
     reserve(progress, "squares", count)
-    _draw(trainer, random)
+    draw(trainer.returns, trainer.replay, random)
+    _gather_states(trainer)
     if not trainer.starts.count:
         return 0.0
     if trainer.arrivals.count:
@@ -96,28 +93,21 @@ def _add_state(trainer: Trainer, batch: Batch, choice: Choice) -> None:
 
 
 @inlined
-def _draw(trainer: Trainer, random: Stream) -> None:
-    """Each return runs on for a few choices, but not past one that explored."""
-    choices, starts, arrivals = trainer.replay.choices, trainer.starts, trainer.arrivals
+def _gather_states(trainer: Trainer) -> None:
+    choices, returns, starts, arrivals = trainer.replay.choices, trainer.returns, trainer.starts, trainer.arrivals
     clear(starts)
     clear(arrivals)
-    for _ in range(BATCH):
-        taken = at = below(random, trainer.replay.count)
-        if choices[taken].next == OPEN:
-            continue
-        reward, discount = 0.0, 1.0
-        for _ in range(_MOST_CHOICES):
-            reward, discount = reward + discount * choices[at].reward, discount * choices[at].discount
-            earlier, at = at, choices[at].next
-            if at in (ENDED, earlier) or choices[at].next == OPEN or not choices[at].greedy:
-                break
-        place = starts.count
-        trainer.taken[place], trainer.targets[place] = taken, reward
-        _add_state(trainer, starts, choices[taken])
-        if at != ENDED:
-            state = arrivals.count
-            trainer.places[state], trainer.reached[state], trainer.discounts[state] = place, at, discount
-            _add_state(trainer, arrivals, choices[at])
+    for place in range(returns.count):
+        trainer.targets[place] = returns.rewards[place]
+        _add_state(trainer, starts, choices[returns.taken[place]])
+        if returns.reached[place] != ENDED:
+            trainer.places[arrivals.count] = place
+            _add_state(trainer, arrivals, choices[returns.reached[place]])
+
+
+@inlined
+def _arrival(trainer: Trainer, state: int) -> Choice:
+    return trainer.replay.choices[trainer.returns.reached[trainer.places[state]]]
 
 
 @inlined
@@ -130,7 +120,7 @@ def _pick_next(trainer: Trainer) -> None:
     )
     forward(arrivals, weights)
     for state in range(arrivals.count):
-        menu, hidden = replay.choices[trainer.reached[state]].menu, top(arrivals, arrivals.outputs, state)
+        menu, hidden = _arrival(trainer, state).menu, top(arrivals, arrivals.outputs, state)
         best, highest = replay.menu_starts[menu], -math.inf
         known, slope, curve = MISSING, 0.0, 0.0
         for at in range(replay.menu_starts[menu], replay.menu_starts[menu + 1]):
@@ -150,9 +140,10 @@ def _add_next_values(trainer: Trainer) -> None:
     forward(arrivals, units.weights)
     for state in range(arrivals.count):
         hidden = top(arrivals, arrivals.outputs, state)
-        output = shared_part(units, hidden, units.weights, replay.choices[trainer.reached[state]].state)
+        output = shared_part(units, hidden, units.weights, _arrival(trainer, state).state)
         output += advantage(units, hidden, units.weights, replay.outputs[trainer.best[state]])
-        trainer.targets[trainer.places[state]] += trainer.discounts[state] * (network.centre + network.spread * output)
+        place = trainer.places[state]
+        trainer.targets[place] += trainer.returns.discounts[place] * (network.centre + network.spread * output)
 
 
 @inlined
@@ -186,7 +177,7 @@ def _descend(trainer: Trainer) -> float:
     weights, gradient, squares = network.acting.weights, trainer.gradient, 0.0
     forward(starts, weights)
     for place in range(starts.count):
-        choice, hidden = replay.choices[trainer.taken[place]], top(starts, starts.outputs, place)
+        choice, hidden = replay.choices[trainer.returns.taken[place]], top(starts, starts.outputs, place)
         outputs, errors = (
             replay.outputs[replay.menu_starts[choice.menu] + choice.pick],
             top(starts, starts.errors, place),
