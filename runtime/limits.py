@@ -29,6 +29,8 @@ MODEL_ROWS = 2_000_000
 """Terms and outcomes of a counted model. Past this a learner goes on without it."""
 REPLAY_BYTES = 128 << 20
 """The choices that a network is trained on. Past this the older half are forgotten."""
+MODULE_REPLAY_BYTES = 256 << 20
+"""The same for a torch module, with its observations."""
 NETWORK_LAYERS, LAYER_UNITS = 8, 2048
 RULE_CASES = 20_000
 """Cases of rules whose hits are counted one by one. This limits the display, and never the learning."""

@@ -82,6 +82,8 @@ class Session:
         loop.advance(self.engine, 0, 0, 0)  # Compiles it.
 
         self._batches = None if frozen else self.policy.batches
+        if self.policy.attach:
+            self.policy.attach(self.driver.kernel)
         if self.policy.batches:
             self.policy.batches.attach(self.driver.kernel)
         self._work, self._runs = 16, 0

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from hamlang.errors import HamError
 from hamlang.tiling import Tiling
 from hamlang.vocabulary import Vocabulary
 
@@ -30,6 +31,16 @@ class StateSpace:
         return sum(len(tiling.bins) for tiling in self.tilings)
 
 
+@dataclass(frozen=True)
+class ArrayForm:
+    """One array of an observation."""
+
+    path: tuple[int | str, ...]  # the keys that lead to it, if the observation has several
+    shape: tuple[int, ...]
+    dtype: str
+    pixels: bool  # It holds bytes that run from 0 to 255.
+
+
 class Environment(ABC):
     """A domain. Its options are its constructor's parameters: annotated, with defaults, and `max_steps` among them.
 
@@ -52,6 +63,10 @@ class Environment(ABC):
     """Why no second copy can be open beside the first, if none can."""
     step_seconds: float | None = None
     """The simulated time that one step takes, where that means something."""
+
+    def observation_forms(self) -> tuple[ArrayForm, ...]:
+        """The arrays that its kernel's `observation` gives, for a torch module."""
+        raise HamError("a torch module needs a domain with observations: gymnasium, pettingzoo or a Python one")
 
     @abstractmethod
     def open(self) -> Kernel:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -120,3 +120,5 @@ class Kernel:
     """Scalar fields of `state` that count something over the whole run, and so are kept even without a checkpoint."""
     may_draw_globally: bool = False
     """Whether it runs the user's Python, for which `random` and `numpy.random` must be seeded."""
+    observation: Callable[[int], Sequence[NDArray[Any]]] | None = None
+    """What an effector sees now: an array, which may be flat, for each of the environment's `observation_forms`."""

@@ -156,6 +156,8 @@ class Policy:
     """For `explain` and `watch`: `(state, decision, runner)`, just after a frozen `act`, gives one for each leaf."""
     meet_alternative: Callable[[Stack, Value], None] | None = None
     """Is shown each alternative in the order of their numbers, with its m, before a menu has it."""
+    attach: Callable[[Kernel], None] | None = None
+    """Is shown the running domain, before the first episode."""
     freeze: Callable[[], None] | None = None
     """Is called before frozen play, once the saved memory is in place."""
     running: Callable[[], AbstractContextManager[Any]] = nullcontext

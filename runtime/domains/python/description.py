@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.errors import HamError
 from hamlang.values import Named, Value, has_real
 from hamlang.vocabulary import Action, Sensor, Vocabulary
-from runtime.domains.contract import Environment, StateSpace
-from runtime.domains.foreign import blaming
+from runtime.domains.contract import ArrayForm, Environment, StateSpace
+from runtime.domains.foreign import DomainError, blaming
 from runtime.domains.global_generators import fixed_chance
 from runtime.domains.python import Domain
 from runtime.domains.python.calls import Call, calls_of
@@ -62,6 +64,25 @@ class DescribedDomain(Environment):
     def start(self, domain: Domain, seed: int) -> None:
         with blaming(f"{self.name}.reset"):
             domain.reset(np.random.default_rng(seed))
+
+    def observation_forms(self) -> tuple[ArrayForm, ...]:
+        sample = self.make()
+        with fixed_chance():
+            self.start(sample, 0)
+            (array,) = self.observation(sample, 0)
+        pixels = array.dtype == np.uint8
+        return (ArrayForm((), array.shape, "uint8" if pixels else "float32", pixels),)
+
+    def observation(self, domain: Domain, effector: int) -> list[NDArray[Any]]:
+        """What the sensor `Obs` returns, which stays an array."""
+        call = next((call for call, _ in self.state_sensors if call.signature.name == "Obs"), None)
+        if call is None:
+            raise HamError(f"a torch module reads the sensor Obs(), and {self.name} has none")
+        reading = call(domain, effector, ())
+        with suppress(ValueError):  # Lists of unequal lengths make no array.
+            if (array := np.asarray(reading)).dtype.kind in "biuf":
+                return [array]
+        raise DomainError("Obs must return an array of numbers, for the torch module to read", effector=effector)
 
     def _state_space(self, sample: Domain) -> StateSpace:
         calls = list(dict.fromkeys(call for call, _ in self.state_sensors))

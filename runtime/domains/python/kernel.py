@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,10 @@ class RunningDomain(Struct):
     def kernel(self) -> Kernel:
         own = RunningDomain
         functions = own.reset, own.step, own.observe, own.sense, self.sense_value
-        return Kernel(self, *functions, resumable=False, notes=self.notes, may_draw_globally=True)
+        observation = partial(self.environment.observation, self.domain)
+        return Kernel(
+            self, *functions, resumable=False, notes=self.notes, may_draw_globally=True, observation=observation
+        )
 
     def draw(self) -> Any:
         """What the domain's own `draw` returns, or None if it has none."""

@@ -14,7 +14,7 @@ from hamlang.errors import HamError
 from hamlang.tiling import Tiling
 from hamlang.values import Value, show
 from hamlang.vocabulary import Action, Parameter, Sensor, Vocabulary
-from runtime.domains.contract import Environment, StateSpace
+from runtime.domains.contract import ArrayForm, Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.global_generators import fixed_chance
@@ -123,6 +123,14 @@ class SpacesEnvironment(Environment):
     def artist(self) -> Artist | None:
         return artist(self)
 
+    def observation_forms(self) -> tuple[ArrayForm, ...]:
+        first, *others = (tuple(map(_form, agent.layout.state)) for agent in self.agents)
+        for agent, forms in zip(self.agents[1:], others, strict=True):
+            if forms != first:
+                names = f"{self.agents[0].name} and {agent.name}"
+                raise HamError(f"a team shares one torch module, but the observations of {names} differ in form")
+        return first
+
     def _sensors(self) -> tuple[Sensor, ...]:
         layouts = tuple(agent.layout for agent in self.agents)
         kinds = {
@@ -173,6 +181,11 @@ class SpacesEnvironment(Environment):
                 return StateSpace(untiled=_given_line(_numbers([leaf for leaf in leaves if leaf.whole]), reals))
             keys, tilings = keys + integers, [*tilings, *_tilings(reals)]
         return StateSpace(keys, tuple(tilings))
+
+
+def _form(leaf: Leaf) -> ArrayForm:
+    dtype = str(leaf.low.dtype) if leaf.whole else "float32"
+    return ArrayForm(leaf.path, leaf.shape, dtype, dtype == "uint8" and bool((leaf.high == 255).all()))
 
 
 _Numbers = list[tuple[Leaf, int]]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.values import Value
 from runtime.domains.foreign import DomainError
@@ -171,7 +172,11 @@ class Seating(board.Board):
 
     def kernel(self, reset: Callable[[Any, Port], int], step: Callable[[Any, Port], int]) -> Kernel:
         functions = reset, step, board.observe, board.sense, self._sense_value
-        return Kernel(self, *functions, False, self._close, self._notes, board.TALLIES)
+        return Kernel(self, *functions, False, self._close, self._notes, board.TALLIES, observation=self._arrays)
+
+    def _arrays(self, effector: int) -> list[NDArray[Any]]:
+        seat = self.seats[effector]
+        return [leaf.part_of(seat.row) for leaf in seat.layout.state]
 
     def _sense_value(self, sensor: int, effector: int, arguments: tuple[Value, ...]) -> Value:
         seat = self.seats[effector]

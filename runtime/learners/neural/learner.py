@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 from runtime.decisions.decision import Decision, Reached, Status, has_menus, leaf_count, leaf_item, menu_of
 from runtime.learners.contract import Policy
 from runtime.learners.neural import replay as memory
-from runtime.learners.neural.replay import ENDED, OPEN, Replay
+from runtime.learners.neural.replay import ENDED, OPEN, Observations, Replay
 from runtime.learners.neural.update import Progress, Trainer, update
 from runtime.learners.neural.whims import Whim, explore
 from runtime.learners.targets import has_diverged
@@ -64,6 +64,7 @@ class State(Struct):
     queries: Queries
     trainer: Trainer
     pending: Pending
+    observations: Observations
     epsilon: float
     apart: bool  # each thread is an agent
     fits_gamma: bool
@@ -74,7 +75,13 @@ class State(Struct):
 
 
 def training(
-    playing: Policy, queries: Queries, effectors: int, epsilon: float, apart: bool, fits_gamma: bool
+    playing: Policy,
+    queries: Queries,
+    effectors: int,
+    epsilon: float,
+    apart: bool,
+    fits_gamma: bool,
+    update: Callable[[Trainer, Stream, float], float] = update,
 ) -> Policy:
     """From a policy that plays a `Network` greedily, through these queries."""
     network = playing.q
@@ -86,6 +93,7 @@ def training(
         queries=queries,
         trainer=Trainer(network, pending.replay, pending.progress),
         pending=pending,
+        observations=Observations(sizes=np.zeros(effectors)),
         epsilon=epsilon,
         apart=apart,
         fits_gamma=fits_gamma,
@@ -174,6 +182,7 @@ def _keep(state: State, decision: Decision, number: int) -> None:
     cell = _keep_menu(state, decision, query, choice)
 
     agent = decision.runners[query.first].effector if state.apart else 0
+    memory.add_observation(replay, choice, state.observations, agent)
     if replay.latest[agent] != MISSING:
         replay.choices[replay.latest[agent]].next = replay.count
     replay.latest[agent] = replay.count if decision.reached == Reached.CHOICE else MISSING

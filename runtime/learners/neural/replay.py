@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 import numpy as np
+from numpy.typing import NDArray
 
 from runtime import limits
-from runtime.native import Ints, Rows, Struct, compiled, inlined, reserve
+from runtime.native import Array, Ints, Rows, Struct, compiled, inlined, reserve
 from runtime.native.audit import Audit
 from runtime.native.interner import MISSING, Interner, begin, intern, push
 from runtime.values.network.encoding import Input, Outputs
@@ -13,7 +16,7 @@ from runtime.values.network.function import Network
 
 OPEN, ENDED = -1, -2
 """In place of a next choice. One that was only looked at, past a truncation, stays open."""
-_CHOICE_BYTES, _INPUT_BYTES = 72, 16
+_CHOICE_BYTES, _INPUT_BYTES = 80, 16
 _OUTPUT_UNITS = ("leaf", "slope", "curve", "default")
 
 
@@ -27,6 +30,14 @@ class Choice:
     reward: float  # until the next, discounted
     discount: float
     next: int
+    observations_end: int  # Its observation follows that of the choice before.
+
+
+class Observations(Struct):
+    """What each agent sees now, packed. Only a torch module has any."""
+
+    packed: Annotated[NDArray[np.uint8], Array(np.uint8, 2)]  # [effector, byte]
+    sizes: Ints  # [effector]
 
 
 class Replay(Struct):
@@ -35,6 +46,8 @@ class Replay(Struct):
     count: int
     inputs: Rows[Input]
     input_count: int
+    observations: Annotated[NDArray[np.uint8], Array(np.uint8)]
+    observation_bytes: int
     menus: Interner  # each a list of outputs
     menu_starts: Ints  # [menu], and one more
     outputs: Rows[Outputs]
@@ -62,6 +75,9 @@ class Replay(Struct):
             "choices.inputs", audit.within("choices.inputs_end", inputs.stop + 1, rows=choices) + 1, 0, choices
         )
         audit.within("choices.state", units, MISSING, choices)
+        packed = audit.count("observation_bytes", "observations")
+        ends = audit.within("choices.observations_end", packed.stop + 1, rows=choices)
+        audit.require("choices.observations_end", np.diff(ends) >= 0)
         following = audit.within("choices.next", choices.stop, ENDED, choices)
         audit.require("choices.next", (following < 0) | (following >= np.arange(choices.stop)))
 
@@ -91,8 +107,18 @@ def end_menu(replay: Replay) -> int:
 
 
 @inlined
+def add_observation(replay: Replay, choice: Choice, present: Observations, agent: int) -> None:
+    first = replay.observation_bytes
+    choice.observations_end = replay.observation_bytes = first + present.sizes[agent]
+    reserve(replay, "observations", replay.observation_bytes)
+    for at in range(present.sizes[agent]):
+        replay.observations[first + at] = present.packed[agent, at]
+
+
+@inlined
 def is_full(replay: Replay) -> bool:
-    return _CHOICE_BYTES * replay.count + _INPUT_BYTES * replay.input_count > replay.most_bytes
+    size = _CHOICE_BYTES * replay.count + _INPUT_BYTES * replay.input_count + replay.observation_bytes
+    return size > replay.most_bytes
 
 
 @compiled
@@ -102,10 +128,15 @@ def forget_older_half(replay: Replay) -> None:
     replay.count, replay.input_count = replay.count - dropped, replay.input_count - skipped
     for at in range(replay.input_count):
         replay.inputs[at] = replay.inputs[at + skipped]
+    freed = replay.choices[dropped - 1].observations_end if dropped else 0
+    replay.observation_bytes -= freed
+    for at in range(replay.observation_bytes):
+        replay.observations[at] = replay.observations[at + freed]
     for at in range(replay.count):
         replay.choices[at] = replay.choices[at + dropped]
         own = replay.choices[at]
         own.inputs, own.inputs_end = own.inputs - skipped, own.inputs_end - skipped
+        own.observations_end -= freed
         own.next -= dropped * (own.next >= 0)
     for effector in range(len(replay.latest)):
         replay.latest[effector] = max(replay.latest[effector] - dropped, MISSING)
