@@ -23,3 +23,10 @@ class Checked:
     warnings: tuple[HamError, ...]
     ranges: Mapping[Place, Range] = field(default_factory=dict)  # for each choice of reals
     finer_picks: bool = True  # whether a single real takes a second decision, for precision
+
+    @property
+    def is_all_tuned(self) -> bool:
+        """Whether it has choices, and leaves them all to the optimiser and none to a learner."""
+        nodes = (node for machine in self.program.machines for node in syntax.walk(machine))
+        places = {node.place for node in nodes if isinstance(node, syntax.Choose)}
+        return bool(places) and all(place in self.ranges and self.ranges[place].tuned for place in places)

@@ -55,6 +55,7 @@ class Settings:
     learner: str
     overrides: Mapping[str, Value]  # what the user set, over the program
     options: Mapping[str, Value]  # every option of the domain and the learner, defaults included
+    reason: str | None = None  # for the kind of values, if the user left that open
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Setup:
     budget: Budget
     folder: Folder = field(default_factory=Folder)
     select: bool = True  # whether training ends by choosing which policy to ship
+    named: bool = True  # whether the user has named the learner, or set one of its options
 
 
 def set_up(
@@ -92,7 +94,9 @@ def set_up(
     learner = learner or (program.learner.name if program.learner else None)
     named = bool(learner or _under("learner", given))
     problem = Problem(checked, environment, named=named) if environment and checked else None
-    learner = learner or usual_learner(program, environment.effectors if environment else 1, problem, given)
+    learner = learner or usual_learner(
+        program, environment.effectors if environment else 1, problem, {**builder.defaults, **given}
+    )
     built_learner = builder.learner(learner)
     if problem and built_learner:
         built_learner = builder.settle(built_learner, problem)
@@ -104,7 +108,7 @@ def set_up(
     assert environment and checked
     settings = Settings(program.domain.name, learner, given, builder.options)
     budget, select = _train_line(checked)
-    return Setup(checked, environment, built_learner, settings, budget, builder.folder, select)
+    return Setup(checked, environment, built_learner, settings, budget, builder.folder, select, named)
 
 
 def as_value(key: str, value: object) -> Value:

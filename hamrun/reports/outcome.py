@@ -27,6 +27,7 @@ def training_report(run: Record, selection: Selection | None, finding: Finding |
         "steps": run.steps,
         "train_seconds": run.train_seconds,
         **used(run),
+        **({"values_reason": run.settings.reason} if run.settings.reason else {}),
         **({"tuned": values} if (values := tuned(run)) else {}),
         "selected": selection and selection.policy,
         "selection_steps": selection.steps if selection else 0,

@@ -63,7 +63,8 @@ def _learner(run: Run) -> str:
 def _values(run: Run) -> list[tuple[str, str]]:
     facts, is_automatic = used(run), run.settings.options.get("learner.gamma", 1) is None
     discount = facts["gamma"] is not None and f"{facts['gamma']:.6g}{' (automatic)' * is_automatic}"
-    return [(label, text) for label, text in (("values", facts["values"]), ("discount", discount)) if text]
+    rows = ("values", facts["values"]), ("because", run.settings.reason), ("discount", discount)
+    return [(label, text) for label, text in rows if text]
 
 
 def _reals(value: float | list[float]) -> str:

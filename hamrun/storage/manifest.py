@@ -113,9 +113,11 @@ def read_manifest(folder: Path) -> Manifest:
         raise damaged(path, "is cut short or edited") from error
 
 
-def _settings(domain: str, learner: str, overrides: dict[str, Any], options: dict[str, Any]) -> Settings:
+def _settings(
+    domain: str, learner: str, overrides: dict[str, Any], options: dict[str, Any], reason: str | None = None
+) -> Settings:
     overrides, options = ({key: as_value(key, value) for key, value in part.items()} for part in (overrides, options))
-    return Settings(domain, learner, overrides, options)
+    return Settings(domain, learner, overrides, options, reason)
 
 
 def _selection(before: Any, after: Any, notes: list[str], **others: Any) -> Selection:

@@ -20,8 +20,9 @@ from hamrun.storage.record import EVALUATE_EPISODES, versions
 from hamrun.studies.code import CodeDigests
 from hamrun.studies.registration import registration_of
 from hamrun.studies.trial import Recipe
+from hamrun.suiting import set_up_training
 from runtime.files.inventory import Inventory
-from runtime.setup import Budget, as_value, require_count, set_up
+from runtime.setup import Budget, as_value, require_count
 
 MOST_RUNS = 100_000
 MOST_CURVES = 1_000
@@ -155,15 +156,15 @@ class _Reader:
             raise HamError("a list of programs or learners must hold strings")
         path = self.path.parent / program
         parsed = hamlang.load(path)
-        setup = set_up(parsed, learner, overrides)
+        budget = Budget(**_totals(table)) if _totals(table) else None
+        setup = set_up_training(parsed, learner, overrides, budget)
         if table.get("x") == "hours":
             require_clock(setup.settings.domain, setup.environment.step_seconds)
-        budget = Budget(**_totals(table)) if _totals(table) else setup.budget
         registration, inventory = registration_of(setup.settings), setup.folder.inventory()
         return Recipe(
             sources={name: source.text for name, source in parsed.sources.items()},
             settings=setup.settings,
-            budget=budget,
+            budget=budget or setup.budget,
             points=table.get("points", POINTS),
             evaluate_every=table.get("evaluate_every"),
             evaluate_episodes=table.get("evaluate_episodes", EVALUATE_EPISODES),

@@ -25,11 +25,12 @@ from hamrun.run import Run
 from hamrun.storage.reader import is_program, read_run
 from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter
+from hamrun.suiting import set_up_training
 from hamrun.training.course import Course
 from runtime.files.inventory import Inventory
 from runtime.learners.contract import Diverged
 from runtime.options import OptionError
-from runtime.setup import Budget, require_count, set_up
+from runtime.setup import Budget, require_count
 
 CHECKPOINT_SECONDS = (5.0, 60.0)
 """The least and the most time between checkpoints."""
@@ -73,7 +74,7 @@ def train(
     folder = Path(out) if out is not None else None if parsed else path
     with ExitStack() as stack:
         if parsed and not resume:
-            setup = set_up(parsed, learner, overrides, env=env, seed=int(seed or 0))
+            setup = set_up_training(parsed, learner, overrides, budget, env, int(seed or 0))
             sources = {name: source.text for name, source in parsed.sources.items()}
             start = Record(sources=sources, settings=setup.settings, seed=int(seed or 0), budget=budget or setup.budget)
             start = replace(start, env=env, inventory=setup.folder.inventory(), select=setup.select)

@@ -159,9 +159,13 @@ class SpacesEnvironment(Environment):
         )
 
     def _describe_numbers(self) -> None:
-        """A network takes a lone agent's bounded reals and categories from the state. For the rest it reads `Obs`."""
+        """A network takes a lone agent's bounded reals and categories from the state. For the rest it reads `Obs`.
+
+        A state of several integers alone may well hold counts, with too many combinations for each to be an input.
+        """
         leaves, space = [leaf for agent in self.agents for leaf in agent.layout.state], self.state_space
         is_plain = space.untiled is None and all(leaf.categorical or not leaf.whole for leaf in leaves)
+        is_plain &= space.keys <= 1 or bool(space.tilings)
         self.telling_sensors = () if is_plain and not self.team else ("Obs",)
         if not all(leaf.whole for leaf in leaves):
             most = 0 if any(leaf.whole for leaf in leaves) else max(agent.layout.depth for agent in self.agents)
