@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from inspect import Parameter, signature
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -13,6 +13,8 @@ from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value, show
 
 KIND_NAMES = {bool: "True or False", int: "an integer", float: "a finite number", str: "a string", NoneType: "None"}
+NO_OPTION = {"option": False}
+"""The metadata of a dataclass's field that set-up fills in, and no user."""
 
 
 class OptionError(HamError):
@@ -52,11 +54,17 @@ class Options:
         parameters = signature(constructor).parameters.values()
         # A dataclass's inherited annotations resolve only in the module of the class that declares them.
         kinds = get_type_hints(constructor if is_dataclass(constructor) else constructor.__init__)
+        internal = (
+            {each.name for each in fields(constructor) if each.metadata == NO_OPTION}
+            if is_dataclass(constructor)
+            else ()
+        )
         self.takes_any = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters)
         self.declared = {
             parameter.name.removesuffix("_"): Option(parameter.name, kinds.get(parameter.name, Any), parameter.default)
             for parameter in parameters
             if parameter.kind in (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+            and parameter.name not in internal
         }
 
     def __contains__(self, name: str) -> bool:

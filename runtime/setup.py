@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
@@ -23,6 +23,7 @@ from runtime.domains.python import Domain
 from runtime.files.folder import Folder
 from runtime.files.libraries import OUR_PACKAGES
 from runtime.learners.contract import Learner, Problem
+from runtime.learners.valuing import WithAnyValues
 from runtime.options import OptionError, Options
 from runtime.suiting import suited, usual_learner
 
@@ -78,6 +79,7 @@ def set_up(
     env: object = None,
     trained: Inventory | None = None,
     seed: int = 0,
+    opens_learner: bool = True,
 ) -> Setup:
     """Builds the domain and the learner, and checks the program against them. A `CheckError` holds every fault.
 
@@ -85,6 +87,7 @@ def set_up(
     A saved run passes its own options as `defaults`, so that it means the same after a constructor's have changed.
     `env` is a Gymnasium or PettingZoo environment, or a function that makes one, in place of what the program names.
     A saved run also passes the files that it was `trained` with, for its domain to find again, and its `seed`.
+    Unless it `opens_learner`, the caller needs no torch module, and gets the program as a network would see it.
     """
     given = {key: as_value(key, value) for key, value in (overrides or {}).items()}
     builder = _Builder(program, given, defaults or {})
@@ -100,6 +103,9 @@ def set_up(
     built_learner = builder.learner(learner)
     if problem and built_learner:
         built_learner = builder.settle(built_learner, problem)
+        is_ready = opens_learner and not builder.faults
+        if is_ready and isinstance(built_learner, WithAnyValues) and built_learner.has_module:
+            built_learner, problem = builder.add_module(built_learner, problem, trained, seed, is_new=not defaults)
         checked = suited(problem, needs := built_learner.needs)
         builder.faults += checked.unranged if needs.state and not (needs.numbers or builder.faults) else ()
     if builder.faults:
@@ -180,7 +186,11 @@ class _Builder:
         from runtime.files.workspace import open_workspace
 
         # Other options may read other files, which are no business of this run's.
-        options = sorted((key, value) for key, value in self.overrides.items() if not key.startswith("learner."))
+        options = sorted(
+            (key, value)
+            for key, value in self.overrides.items()
+            if not key.startswith("learner.") or ".py:" in str(value)
+        )
         identity = (*(source.text for source in self.program.sources.values()), repr(options))
         file = Source(line.name, self.program.sources[line.name].text) if line.quoted else None
         return open_workspace(Path(line.place.source.name).parent, file, trained, identity)
@@ -225,6 +235,23 @@ class _Builder:
             if f"learner.{key}" in self.options and hasattr(settled, option.parameter):
                 self.options[f"learner.{key}"] = as_value(key, getattr(settled, option.parameter))
         return settled
+
+    def add_module(
+        self, learner: WithAnyValues, problem: Problem, trained: Inventory | None, seed: int, is_new: bool
+    ) -> tuple[WithAnyValues, Problem]:
+        """A saved run's device is not tried, since frozen play needs none."""
+        from runtime.module_setup import find_module, leave_observation, require_device
+
+        assert learner.values
+        if not self.folder.workspace:  # The domain has no files, but the module does.
+            self.folder = Folder(self._workspace(self.program.domain, trained), trained, seed)
+        values, device = (self._place_of("learner", option, self.program.learner) for option in ("values", "device"))
+        with self._noting(values):
+            learner = replace(learner, blueprint=find_module(learner.values, self.folder, problem.environment, device))
+        with self._noting(device):
+            if is_new and learner.blueprint and learner.device is not None:
+                require_device(learner.device)
+        return learner, leave_observation(problem)
 
     def check(self, environment: Environment) -> Checked | None:
         names = environment.vocabulary.constants  # so that `--set WAY=North` means the constant

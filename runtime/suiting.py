@@ -20,7 +20,8 @@ def usual_learner(program: syntax.Program, effectors: int, problem: Problem | No
     if effectors == 1 or any(map(neighbours_of, program.machines)):
         return "decomposed"
     values = given.get("learner.values") or (problem and problem.usual_values)
-    return "decomposed" if values == "network" and "learner.team" not in given else "hamq-int"
+    is_network = values == "network" or ".py:" in str(values)
+    return "decomposed" if is_network and "learner.team" not in given else "hamq-int"
 
 
 def suited(problem: Problem, needs: Needs) -> Checked:

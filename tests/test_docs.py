@@ -5,7 +5,7 @@
 - A `python` block is executed. With a first line such as `# shop.py`, it is saved under that name too.
 - In a `console` block, each line `$ hamrun ...` must succeed, up to any pipe.
 
-Examples that name rcssserver or sb3_contrib need those, and are left out.
+Examples that name rcssserver or sb3_contrib need those, and are left out. The page on torch is skipped without it.
 """
 
 import re
@@ -21,6 +21,7 @@ import hamrun
 from hamrun.cli import main
 from hamrun.playing.player import Player
 from runtime.setup import Budget
+from tests.optional import need_torch
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -63,6 +64,8 @@ def run_console(text):
 
 @each_page
 def test_the_examples_run(page, tmp_path, monkeypatch, short_budgets):
+    if page.name == "torch.md":
+        need_torch()
     shutil.copytree(ROOT / "programs", tmp_path / "programs")
     monkeypatch.chdir(tmp_path)
     namespace = {}

@@ -74,7 +74,7 @@ class Solution:
 
 def solve(program: str | Path, *, overrides: Mapping[str, object] | None = None, env: object = None) -> Solution:
     """Solves a program exactly, at its learner's `gamma`. Its domain must offer exact transitions."""
-    setup = set_up(hamlang.load(Path(program)), None, overrides, env=env)
+    setup = set_up(hamlang.load(Path(program)), None, overrides, env=env, opens_learner=False)
     with setup.folder:
         return solve_setup(setup)
 

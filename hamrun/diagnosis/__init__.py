@@ -29,6 +29,8 @@ def diagnose(record: Record) -> Finding | None:
         case = Case(record)
         if not case.setup.learner.needs.state:
             return None
-        return next(filter(None, (cause(case) for cause in _CAUSES)), None)
+        # A probe cannot tell what a torch module sees, and would blame the `given` lines for hiding it.
+        causes = (sparse, improving) if getattr(case.setup.learner, "blueprint", None) else _CAUSES
+        return next(filter(None, (cause(case) for cause in causes)), None)
     except HamError:  # It cannot be set up here, as when it needs its `env` again. `eval` says why.
         return None

@@ -97,12 +97,13 @@ def _settings(setup: Setup) -> dict[str, Value]:
 
 
 def _shape(setup: Setup) -> dict[str, Value]:
-    space = setup.environment.state_space
+    space, blueprint = setup.environment.state_space, getattr(setup.learner, "blueprint", None)
     return {
         "the number of effectors": setup.environment.effectors,
         "the number of state keys": space.keys,
         "the number of tilings": len(space.tilings),
         "the number of features": space.features,
+        "the observation's shapes": tuple(form.shape for form in blueprint.forms) if blueprint else None,
     }
 
 

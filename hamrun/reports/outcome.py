@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def used(run: Record) -> dict[str, Any]:
     """The learner, the kind of its values, and its last discount. None is what it has not, or did not record."""
     index, tables = (run.snapshot.learned.index, run.snapshot.learned.arrays) if run.snapshot else ({}, {})
-    kinds = {"network": "network_weights", "tiles": "weights", "table": "values"}
+    kinds = {"torch": "torch.bias", "network": "network_weights", "tiles": "weights", "table": "values"}
     values = next((kind for kind, table in kinds.items() if table in tables), None)
     return {"learner": run.settings.learner, "values": values, "gamma": index.get("gamma")}
 

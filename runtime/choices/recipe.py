@@ -18,4 +18,4 @@ class Recipe:
     inventory: Inventory | None = None  # so that a copy gets the same files, in whatever folder it is opened
 
     def set_up(self) -> Setup:
-        return set_up(self.program, overrides=self.overrides, env=self.env, trained=self.inventory)
+        return set_up(self.program, overrides=self.overrides, env=self.env, trained=self.inventory, opens_learner=False)

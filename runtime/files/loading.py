@@ -1,27 +1,43 @@
-"""From the text of a Python file to the domain class in it."""
+"""From the text of a Python file to its module, and to the domain class in it."""
 
 from __future__ import annotations
 
 from inspect import isabstract
+from pathlib import Path
 from types import ModuleType
 
 from hamlang.errors import HamError, Place, Source
 from runtime.domains.foreign import DomainError, blaming
 from runtime.domains.python import Domain
+from runtime.files.inventory import under
 from runtime.files.workspace import Workspace
 
 
 def load_domain(source: Source, workspace: Workspace) -> type[Domain]:
+    assert workspace.domain_path
+    return _the_domain(_module(source, workspace.domain_path, workspace), source.name)
+
+
+def load_file(name: str, workspace: Workspace) -> ModuleType:
+    """Another Python file, named from the program's folder. Reading it here is what makes a run keep it."""
+    path = under(workspace.path, name)
     try:
-        code = compile(source.text, str(workspace.domain_path), "exec", dont_inherit=True)
+        text = path.read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise HamError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
+    return _module(Source(name, text), path, workspace)
+
+
+def _module(source: Source, path: Path, workspace: Workspace) -> ModuleType:
+    try:
+        code = compile(source.text, str(path), "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
         fault = DomainError(f"{source.name} is not valid Python: {getattr(error, 'msg', error)}")
         line = min(getattr(error, "lineno", None) or 1, len(source.lines))
         fault.origin = Place(source, line, getattr(error, "offset", None) or 1)
         raise fault from None
     with blaming(source.name):
-        module = workspace.domain_module(source, code)
-    return _the_domain(module, source.name)
+        return workspace.module_of(source, code)
 
 
 def _the_domain(module: ModuleType, name: str) -> type[Domain]:

@@ -41,7 +41,7 @@ class Workspace:
         self.path = path
         self.reads = Reads(Scope(path, origin, working, self._homes), domain_file.text if domain_file else "")
         self._modules = Modules(self._homes, working, self.reads)
-        self._domain_module: ModuleType | None = None
+        self._executed: dict[str, ModuleType] = {}  # by file
         self._lines: dict[str, tuple[int, None, list[str], str]] = {}
         self._depth = 0
         self.spoilt = False
@@ -72,19 +72,20 @@ class Workspace:
         finally:
             _ONE_AT_A_TIME.release()
 
-    def domain_module(self, source: Source, code: CodeType) -> ModuleType:
-        """The domain's own file, executed once. Errors in it show the name that `source` has."""
-        if not self._domain_module:
+    def module_of(self, source: Source, code: CodeType) -> ModuleType:
+        """A file that the program names, executed once. Errors in it show the name that `source` has."""
+        if code.co_filename not in self._executed:
             self._lines[code.co_filename] = (len(source.text), None, source.text.splitlines(True), source.name)
             linecache.cache.update(self._lines)
             # Under its own name if that is free, so that a pickle or a neighbour that imports it gets these classes.
             stem = Path(code.co_filename).stem
-            module = ModuleType(stem if stem.isidentifier() and self._modules.provides(stem) else "_hamrun_domain")
+            spare = "_hamrun_domain" if Path(code.co_filename) == self.domain_path else "_hamrun_module"
+            module = ModuleType(stem if stem.isidentifier() and self._modules.provides(stem) else spare)
             module.__file__ = code.co_filename
             self._modules.add(module)  # Dataclasses and annotations look their module up by its name.
             self._modules.execute(code, module)
-            self._domain_module = module
-        return self._domain_module
+            self._executed[code.co_filename] = module
+        return self._executed[code.co_filename]
 
     def witness(self, module: str) -> None:
         """Imports anew a module that the caller's script has imported, if it is one of ours, to see what it reads."""

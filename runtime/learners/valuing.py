@@ -1,28 +1,42 @@
-"""The options of a learner whose values can be a table, tiles or a network, and how the kind is settled."""
+"""The options of a learner whose values can be a table, tiles, a network or a torch module, and how that is settled."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+import re
+from dataclasses import dataclass, field, replace
+from typing import Self
 
+from hamlang.errors import suggestion
+from hamlang.values import show
 from runtime import limits
 from runtime.learners.contract import Needs, Problem
 from runtime.learners.options import TemporalDifference
-from runtime.options import OptionError
+from runtime.modules.blueprint import Blueprint
+from runtime.options import NO_OPTION, OptionError
 
+_KINDS = ("table", "tiles", "network")
+_MODULE = re.compile(r".+\.py:[^\W\d]\w*")
 _USUAL_HIDDEN = (64, 64)
 _NOT_FOR_NETWORKS = ("alpha", "alpha_halflife", "epsilon_halflife", "lambda_", "initial_q")
 
 
 @dataclass(frozen=True)
 class WithAnyValues(TemporalDifference):
-    values: Literal["table", "tiles", "network"] | None = None
-    """None suits the problem: see `Problem.usual_values`."""
+    learning_only = TemporalDifference.learning_only | {"device"}
+
+    values: str | None = None
+    """One of the kinds, or a torch module as `file.py:Class`. None suits the problem: see `Problem.usual_values`."""
     hidden: tuple[int, ...] | None = None
     """The widths of a network's hidden layers."""
+    device: str | None = field(default=None, kw_only=True)
+    """Where a torch module is trained. None is the CPU."""
+    blueprint: Blueprint | None = field(default=None, kw_only=True, compare=False, repr=False, metadata=NO_OPTION)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not (self.values is None or self.values in _KINDS or self.has_module):
+            wanted = f"{', '.join(map(show, _KINDS))} or a torch module, as in {show('net.py:Net')}"
+            raise OptionError("values", f"must be {wanted}, not {show(self.values)}{suggestion(self.values, _KINDS)}")
         layers, units = limits.NETWORK_LAYERS, limits.LAYER_UNITS
         if self.hidden is not None and not (
             isinstance(self.hidden, tuple | list)
@@ -34,12 +48,20 @@ class WithAnyValues(TemporalDifference):
             )
 
     @property
+    def has_module(self) -> bool:
+        return bool(self.values and _MODULE.fullmatch(self.values))
+
+    @property
     def has_network(self) -> bool:
-        return self.values == "network"
+        return self.values == "network" or self.has_module
 
     def settled(self, problem: Problem) -> Self:
         values = self.values or ("network" if self.hidden else problem.usual_values)
-        if values == "network":
+        if self.device is not None and not self.has_module:
+            raise OptionError("device", 'is only for a torch module, as in values="net.py:Net"')
+        if self.hidden and self.has_module:
+            raise OptionError("hidden", "is not for a torch module, which has its own layers")
+        if values == "network" or self.has_module:
             for name in (*_NOT_FOR_NETWORKS, *(["method"] if self.method not in (None, "q") else [])):
                 if getattr(self, name):
                     reason = (
@@ -48,7 +70,7 @@ class WithAnyValues(TemporalDifference):
                         else "which sets its own"
                     )
                     raise OptionError(name.rstrip("_"), f"is not for a network, {reason}")
-            return replace(self, values=values, hidden=self.hidden or _USUAL_HIDDEN)
+            return self if self.has_module else replace(self, values=values, hidden=self.hidden or _USUAL_HIDDEN)
         if self.hidden:
             raise OptionError("hidden", f'is only for a network, and values is "{values}"')
         if values == "table" and problem.tiled:

@@ -14,7 +14,8 @@ from runtime.values.slices import ABOVE_ALL, EVERY_PART, Kind, Slice
 
 
 def policy(options: WithAnyValues, problem: Problem, share: bool, neighbours: str) -> Policy:
-    actor = GraphActor(**acting_parts(options, problem), share=share, neighbours=Neighbours[neighbours.upper()])
+    apart = problem.environment.effectors > 1
+    actor = GraphActor(**acting_parts(options, problem, apart), share=share, neighbours=Neighbours[neighbours.upper()])
     actor.queries.slices.ranked = problem.environment.ranks_effectors
 
     def meet(stack: Stack, alternative: Value) -> None:
@@ -22,4 +23,4 @@ def policy(options: WithAnyValues, problem: Problem, share: bool, neighbours: st
         actor.queries.slices.add([(whole, (state_key(stack), identity(alternative)))])
 
     playing = Policy(actor, act, memory=actor.q, q=actor.q, estimates=estimates, meet_alternative=meet)
-    return policy_of(playing, actor.queries, options, problem, apart=problem.environment.effectors > 1)
+    return policy_of(playing, actor.queries, options, problem, apart)

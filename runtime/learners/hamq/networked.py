@@ -9,5 +9,5 @@ from runtime.learners.valuing import WithAnyValues
 
 
 def policy(options: WithAnyValues, problem: Problem, independent: bool) -> Policy:
-    actor = Actor(**acting_parts(options, problem), independent=independent)
+    actor = Actor(**acting_parts(options, problem, independent), independent=independent)
     return policy_of(actor.policy(), actor.queries, options, problem, apart=independent)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hamlang.machine.stacks import Stack
@@ -14,10 +15,16 @@ from runtime.values.network.function import Network
 from runtime.values.queries import Queries
 
 
-def acting_parts(options: WithAnyValues, problem: Problem) -> dict[str, Any]:
+def acting_parts(options: WithAnyValues, problem: Problem, apart: bool) -> dict[str, Any]:
     """An actor's `q` and `epsilon`. In training it is greedy, and `learner` explores from its picks."""
-    assert options.hidden
-    network = Network(options.hidden, problem.seed, problem.frozen)
+    network: Network
+    if options.blueprint:
+        from runtime.learners.neural.torch.opening import module_network
+
+        network = module_network(options.blueprint, options.device, problem, apart)
+    else:
+        assert options.hidden, "a torch module must be found by `set_up` first"
+        network = Network(options.hidden, problem.seed, problem.frozen)
     return {"q": network, "epsilon": Schedule(options.epsilon if problem.frozen else 0)}
 
 
@@ -32,8 +39,14 @@ def policy_of(playing: Policy, queries: Queries, options: WithAnyValues, problem
             meet_too(stack, alternative)
 
     playing = replace(playing, meet_alternative=meet)
-    if problem.frozen:
+    if problem.frozen and not options.blueprint:
         return playing
     from runtime.learners.neural.learner import training  # Frozen play need not compile it.
 
-    return training(playing, queries, problem.environment.effectors, options.epsilon, apart, options.gamma is None)
+    effectors = problem.environment.effectors
+    learning = partial(training, playing, queries, effectors, options.epsilon, apart, options.gamma is None)
+    if not options.blueprint:
+        return learning()
+    from runtime.learners.neural.torch.opening import with_module
+
+    return with_module(playing, queries, None if problem.frozen else learning)
