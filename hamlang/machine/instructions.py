@@ -205,6 +205,7 @@ class Code:
     can_return: bool = True
     recipes: dict[int, int] = field(default_factory=dict)  # the slot of a variable's recipe, by the variable's
     sensed_reals: frozenset[int] = frozenset()  # the slots that may hold one
+    hidden_reals: frozenset[int] = frozenset()  # those that may hold any real that m leaves out, such as a chosen one
     tiled: frozenset[int] = frozenset()  # variables that its `given` line shows, and that so need no recipe in m
 
     @property

@@ -26,6 +26,7 @@ def add_recipes(codes: Sequence[Code]) -> None:
     for code in codes:
         sensed, slots = Trait.SENSED | Trait.REAL, range(len(code.slots))
         code.sensed_reals = frozenset(slot for slot in slots if sensed in dependence.traits[code, slot])
+        code.hidden_reals = frozenset(slot for slot in slots if hides_reals(dependence.traits[code, slot]))
         for each in code.body:
             if isinstance(each, ins.Choose) and not each.targets:
                 traits = dependence.traits_of(each.terms[0], code)

@@ -79,8 +79,9 @@ class _Prober(Learner):
         readings: list[float] = []
         for number in decision.view_parts[decision.view_starts[view] : decision.view_starts[view + 1]]:
             part = np.asarray(decision.parts)[number]
-            readings += decision.reals[part["reals"] : part["reals_end"]].tolist()
-            labels = labels, int(part["key"]), len(readings)
+            if part["line"] >= 0:  # A table does without the reals in variables.
+                readings += decision.reals[part["reals"] : part["reals_end"]].tolist()
+                labels = labels, int(part["key"]), len(readings)
         return Visit(labels, tuple(readings), variables, decision.first)
 
     def _describe(self, alternative: int) -> tuple[Hashable, tuple[float, ...]]:

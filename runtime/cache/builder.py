@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from functools import partial
+import zlib
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cache, partial
 from typing import get_type_hints
 
 from hamlang.machine import faults, interpreter
@@ -13,6 +14,7 @@ from hamlang.machine.instructions import Code
 from hamlang.machine.interpreter import Event, Passage
 from hamlang.machine.stacks import Stack, exact_key, guards, registers, start
 from hamlang.machine.terms import Apply, Register, Sense, Term, Variable, parts
+from hamlang.naming import Names
 from hamlang.tiling import Tiling
 from hamlang.vocabulary import EFFECTORS, Vocabulary
 from runtime import limits
@@ -54,6 +56,7 @@ class Builder:
         self._add_tilings = add_tilings
         self._nodes: dict[Hashable, int] = {}
         self._census = Census()
+        self._names = cache(lambda code: Names(code.source))
         self._onward: list[_Onward] = []  # by edge
         self._add_edges([start(codes["Top"])])
 
@@ -130,11 +133,24 @@ class Builder:
         fields, view = self._view(event, choose.default)
         options = interpreter.alternatives(event, on_symbols=True)
         fields |= {"kind": g.CHOICE, "alternatives": len(choose.targets), "ends_menu": bool(choose.pick)}
+        variables = list(self._real_variables(event.stack))
+        first = self.graph.extend("variables", variables)
+        fields |= {"variables": first, "variables_end": first + len(variables)}
         if options and isinstance(element := options[0][0], Register):
             fields |= {"register": register_of(element), "may_list_reals": choose.may_list_reals}
             if choose.position is not None:
                 fields["position_register"] = register_of(Register(event.stack[-1].base + choose.position))
         return fields, [view, *(onward for _, onward in options)]
+
+    def _real_variables(self, stack: Stack) -> Iterator[tuple[int, int]]:
+        """Each one's register, and a name that follows from the source, since a network is saved under it."""
+        for frame in stack:
+            code = frame.code
+            for slot, value in frame.held():
+                variable = slot in code.hidden_reals and (code.slots[slot] or code.origins.get(slot))
+                if variable and isinstance(value, Register):
+                    name = f"{code.name} {self._names(code).of_variable(variable)}"
+                    yield register_of(value), ~zlib.crc32(ascii(name).encode())
 
     def _view(self, event: Event, default: ins.Label | None) -> tuple[dict[str, int], _Onward]:
         lines = abstraction(event.stack).lines if self._add_tilings else []

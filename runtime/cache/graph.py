@@ -49,6 +49,8 @@ class Node:
     ends_menu: bool  # CHOICE: it is a real's pick, and nothing short-circuits from it, or menus would multiply
     live: int  # its registers are `live[node.live : node.live_end]`
     live_end: int
+    variables: int  # CHOICE: a range of `variables`
+    variables_end: int
     number: int  # ACT: the action; TURN: its order for blame; REPORT: its first tiling
     tilings: int  # REPORT: how many; -1 if it reports a default
     keys: int  # REPORT: how many of its values are keys
@@ -61,6 +63,13 @@ class Node:
     state_last: bool  # or last
     has_guards: bool
     may_spin: bool
+
+
+class RealVariable:
+    """A live variable that may hold a real that m leaves out."""
+
+    register: int
+    name: int  # a hash, below 0 so that it is no line's number
 
 
 class Signature:
@@ -85,6 +94,7 @@ class Graph(Struct, forward=True):
     code: Rows[Step]
     constants: Rows[Cell]
     live: Ints
+    variables: Rows[RealVariable]
     signatures: Rows[Signature]
     parameters: Rows[Parameter]
     first_action: int

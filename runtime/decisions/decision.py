@@ -79,7 +79,7 @@ class Runner:
 
 
 class Part:
-    """The values of one `given` line, or the domain's state."""
+    """The values of one `given` line, or the domain's state; or, for a network, the reals in one variable."""
 
     key: int
     tilings: int  # a range of `tilings`, which take their reals in order
@@ -88,7 +88,7 @@ class Part:
     reals_end: int
     neighbours: int  # a range of `neighbours`
     neighbours_end: int
-    line: int  # its number in the source, or 0
+    line: int  # its number in the source; 0 for the state; below 0, a hash of the variable's name
 
 
 class Earning:

@@ -17,6 +17,7 @@ from runtime.engine.evaluator import evaluate_node, undo_to
 from runtime.engine.keys import flatten
 from runtime.engine.operators import equal
 from runtime.engine.state import FAULT, NOBODY, Engine, Request, ask
+from runtime.engine.variables import add_variables
 from runtime.engine.walk import add_to_view, leads_to_action
 from runtime.learners.contract import ShortCircuit
 from runtime.native import compiled, entry, inlined, reserve
@@ -34,7 +35,7 @@ def expand(engine: Engine, thread: int, at: int, situation: int, parent: int) ->
     The thread's visit to this situation has been noted. At an action, the parent becomes the only leaf.
     """
     node, decision, heap = engine.graph.nodes[at], engine.decision, engine.heap
-    view = _read_view(engine, thread, at) if parent != _PROBING else -1
+    view = _read_view(engine, thread, at, parent) if parent != _PROBING else -1
     if view < -1:
         return FAULT
     m = engine.situations[situation].m
@@ -193,13 +194,17 @@ def _same(engine: Engine, left: Cell, right: Cell) -> bool:
 
 
 @compiled
-def _read_view(engine: Engine, thread: int, at: int) -> int:
-    """Reads the `given` lines and the default at a node. Returns the view as an item holds it, or less for a fault."""
+def _read_view(engine: Engine, thread: int, at: int, parent: int) -> int:
+    """Reads the `given` lines and the default at a node, and for a network the reals in its variables.
+
+    Returns the view as an item holds it, or less for a fault.
+    """
     node, decision = engine.graph.nodes[at], engine.decision
     engine.has_default = False
     if engine.untiled and (node.state_first or node.state_last):
         return ask(engine, Request.UNTILED_STATE, thread, at) - 1
-    if not node.has_view:
+    shows_variables = engine.needs_numbers and node.variables < node.variables_end
+    if not (node.has_view or shows_variables):
         return -1
     engine.sensed, view = True, engine.view_count
     reserve(decision, "view_starts", view + 2)
@@ -207,13 +212,16 @@ def _read_view(engine: Engine, thread: int, at: int) -> int:
     starts[view + 1] = starts[view]
     if node.state_first:
         add_to_view(engine, WHOLE_STATE)
-    trail_top, engine.threads[thread].turns = engine.trail_top, 0
-    stop = engine.walk(engine, thread, node.edges + g.VIEW_EDGE)
-    undo_to(engine, thread, trail_top)
-    if stop == FAULT:
-        return FAULT - 1
+    if node.has_view:
+        trail_top, engine.threads[thread].turns = engine.trail_top, 0
+        stop = engine.walk(engine, thread, node.edges + g.VIEW_EDGE)
+        undo_to(engine, thread, trail_top)
+        if stop == FAULT:
+            return FAULT - 1
     if node.state_last:
         add_to_view(engine, WHOLE_STATE)
+    if shows_variables:
+        add_variables(engine, thread, at, decision.items[parent].view_number)
     length = starts[view + 1] - starts[view]
     if length == int(node.state_first):
         return -1

@@ -109,7 +109,7 @@ def _report(engine: Engine, thread: int, at: int) -> int:
             flatten(engine, keys, cell, True)
             sound = not engine.fractions
         elif position < node.values - node.neighbours:
-            sound = cell.tag >= REAL and _add_real(engine, number(cell))
+            sound = cell.tag >= REAL and add_real(engine, number(cell))
         else:
             sound = _add_neighbours(engine, cell)
         if not sound:
@@ -130,7 +130,7 @@ def _report(engine: Engine, thread: int, at: int) -> int:
 
 
 @inlined
-def _add_real(engine: Engine, real: float) -> bool:
+def add_real(engine: Engine, real: float) -> bool:
     reserve(engine.decision, "reals", engine.real_count + 1)
     engine.decision.reals[engine.real_count] = real
     engine.real_count += 1
@@ -143,7 +143,7 @@ def _add_numbers(engine: Engine, cell: Cell) -> bool:
     top, sound = 0, True
     while True:
         if REAL <= cell.tag <= INTEGER:
-            sound &= _add_real(engine, number(cell))
+            sound &= add_real(engine, number(cell))
         elif cell.tag != LIST:
             flatten(engine, engine.numbering.keys, cell, True)
         at, top = next_within(engine, cell, top)

@@ -98,3 +98,49 @@ def test_a_study_settles_the_values_as_train_does():
     Path("study.toml").write_text('seeds = 1\nsteps = 300\n[[arm]]\nname = "flat"\nprogram = "main.ham"\n')
     (arm,) = read_experiment(Path("study.toml")).arms
     assert arm.recipe.start(0).set_up().learner.values == "network"
+
+
+FLASH = """
+import hamrun
+
+class Flash(hamrun.Domain):
+    def reset(self, rng):
+        self.secret, self.shown = rng.uniform(-1, 1), True
+
+    @hamrun.sensor
+    def Light(self) -> float:
+        return self.secret if self.shown else 0.0
+
+    @hamrun.action
+    def Wait(self):
+        self.shown = False
+        return 0, False
+
+    @hamrun.action
+    def Guess(self, side: int, note: float):
+        return float(side == (self.secret > 0)), True
+"""
+GUESS = "machine Name(seen):\n    Guess(Choose(0, 1), seen)\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "learner", "best"),
+    [
+        ("seen = Light()\nWait()\nGuess(Choose(0, 1), seen)", None, 1),
+        ("seen = Light()\nWait()\nName(seen)", "hamq", 1),
+        ("seen = [3, [Light()]]\nWait()\nChoose(Name(seen[1][0]), Guess(2, 0))", "hamq-int", 1),
+        ("given\nChoose(Name(Light()), Guess(2, 0))", None, 1),  # It is sensed only on the way to a later choice.
+        ("seen = Choose(low=Light(), high=Light())\nWait()\nName(seen)", None, 1),
+        ("seen = Light()\nWait()\nGuess(Choose(0, 1), 0)", None, 0.5),  # The variable is dead.
+    ],
+)
+def test_a_network_sees_the_sensed_real_in_a_live_variable(body, learner, best):
+    Path("flash.py").write_text(FLASH)
+    path = program(".", body, '"flash.py"()')
+    path.write_text(path.read_text() + GUESS * ("Name" in body))
+    options = {"learner": learner, "overrides": {"learner.values": "network"}, "select": False}
+    whole = hamrun.train(path, episodes=1200, **options)
+    hamrun.train(path, episodes=500, out="run", **options)
+    assert hamrun.train("run", episodes=1200, resume=True).log.tolist() == whole.log.tolist()
+    assert hamrun.load("run").evaluate(1000).mean_return == pytest.approx(best, abs=0.06)
+    assert "Guess" in str(hamrun.explain("run"))
