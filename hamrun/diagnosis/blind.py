@@ -28,7 +28,7 @@ def blind(case: Case) -> Finding | None:
                 f"the learner sees no state at '{site.choice.label}', although the sensors showed {readings:,} "
                 f"different ones in {len(samples):,} trial picks"
             )
-            advice = f"begin this machine with a line such as: given {as_terms(calls, samples)}"
+            advice = f"begin this machine with a line such as: given {as_terms(calls, samples, case.wants_tiles)}"
             return Finding.at(site.choice.place, "blind", evidence, advice)
     # Where no sensor could be tried, what `check` sees has to do.
     if (

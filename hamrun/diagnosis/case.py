@@ -35,6 +35,15 @@ class Case:
         apart = self.setup.learner.needs.levels or self.setup.settings.options.get("learner.team") == "independent"
         return self.setup.environment.effectors > 1 and not apart
 
+    @property
+    def has_network(self) -> bool:
+        return self.setup.learner.needs.numbers
+
+    @property
+    def wants_tiles(self) -> bool:
+        """Whether a further real should go in tiles, as it should for whoever has asked for those or for a learner."""
+        return not self.has_network and (not self.record.settings.reason or bool(self.setup.checked.tilings))
+
     @cached_property
     def late(self) -> Log:
         """The episodes of the second half of training."""

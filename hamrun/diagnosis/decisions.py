@@ -50,6 +50,7 @@ class Decisions:
 
     def __init__(self, host: Host, joint: bool) -> None:
         self._host, self._decision, self._joint = host, host.engine.decision, joint
+        self._has_network = host.engine.needs_numbers
         self.menu, self._axes = cache(self._menu), cache(self._axes_of)
 
     def runners(self) -> list[Runner]:
@@ -58,17 +59,29 @@ class Decisions:
 
     def key(self, runner: Runner, runners: list[Runner]) -> Hashable:
         """With all that any learner of this kind might see, so that it is never blamed for missing what it saw."""
-        parts = self._parts(runner)
-        near = {effector for part in parts for effector in self._neighbours(part)}
-        others = [each for each in runners if each is not runner and (self._joint or each["effector"] in near)]
-        parts += [part for each in others if self._joint for part in self._parts(each)]
+        others, parts = self._seen(runner, runners)
         menus = [self.menu(each["menu"]).alternatives for each in (runner, *others)]
         ranked = self._joint or WHOLE_STATE in parts
         return runner["rank"] if ranked else None, *menus, *map(self._key_of, parts)
 
+    def inputs(self, runner: Runner, runners: list[Runner]) -> tuple[float, ...]:
+        """The numbers that a network sees beside the key. `coarsen_inputs` makes them part of it."""
+        if not self._has_network:
+            return ()
+        rows = np.asarray(self._decision.parts)[self._seen(runner, runners)[1]]
+        return tuple(real for row in rows for real in self._decision.reals[row["reals"] : row["reals_end"]].tolist())
+
     def own_key(self, runner: Runner, fork: Fork) -> Hashable:
         """Of Qr + Qc. A view's first part is its `given` line."""
         return fork.own_state, fork.values, self._key_of(self._view(runner, fork.view)[0])
+
+    def _seen(self, runner: Runner, runners: list[Runner]) -> tuple[list[Runner], list[int]]:
+        """The other runners whose menus it sees, and the parts."""
+        parts = self._parts(runner)
+        near = {effector for part in parts for effector in self._neighbours(part)}
+        others = [each for each in runners if each is not runner and (self._joint or each["effector"] in near)]
+        sharing = others if self._joint or self._has_network else []
+        return others, parts + [part for each in sharing for part in self._parts(each)]
 
     def _parts(self, runner: Runner) -> list[int]:
         return [part for view in self.menu(runner["menu"]).views for part in self._view(runner, view)]
@@ -85,7 +98,7 @@ class Decisions:
 
     def _key_of(self, part: int) -> Hashable:
         row = np.asarray(self._decision.parts)[part]
-        if row["tilings"] == row["tilings_end"]:
+        if self._has_network or row["tilings"] == row["tilings_end"]:
             return int(row["key"])
         axes = self._axes(int(row["tilings"]), int(row["tilings_end"]))
         tiles = (self._decision.reals[row["reals"] : row["reals"] + len(axes)] - axes["low"]) * axes["scale"]
@@ -119,7 +132,7 @@ class Decisions:
             return report_of(stack[line[0]].code, line[1]) if line else None
 
         lines = [*map(report, (during, *after))]
-        tiled = any(line.tilings if line else self._host.engine.state_reals for line in lines)
+        tiled = self._has_network or any(line.tilings if line else self._host.engine.state_reals for line in lines)
         site = Site(cast("Choose", stack[-1].instruction), lines[0], tuple(lines[1:]), tiled)
         known = site, numbers, values, leaves, tuple(items["floor"].tolist()), int(items["view_number"][0])
         if during and during[0] and is_last:

@@ -10,7 +10,7 @@ from hamlang.errors import HamError
 from hamlang.machine.instructions import Choose
 from hamlang.values import Value
 from hamrun.diagnosis.decisions import Decisions, Fork, Runner
-from hamrun.diagnosis.samples import Episode, Probe, Sample
+from hamrun.diagnosis.samples import Episode, Probe, Sample, coarsen_inputs
 from hamrun.diagnosis.sensing import Sensing
 from hamrun.storage.record import Record
 from runtime.decisions.decision import Decision, Status
@@ -34,6 +34,7 @@ def play(setup: Setup, record: Record, joint: bool, steps: int, longest: int, ex
         with suppress(HamError):  # A fault that these picks come to is no reason to lose what the earlier ones showed.
             while max(session.steps, session.episodes) < steps:  # An episode may take no step.
                 prober.episode(min(longest, steps - session.steps))
+    coarsen_inputs(prober.probe.samples)
     return prober.probe
 
 
@@ -42,7 +43,8 @@ class _Prober:
         self.session, self.decisions, self.explores = session, decisions, explores
         self.chance, self.probe = random.Random(seed), Probe()
         self.sensing = Sensing(setup.environment.vocabulary, session.driver)
-        self._splits = setup.learner.needs.levels and setup.environment.effectors == 1
+        needs = setup.learner.needs
+        self._splits = needs.levels and not needs.numbers and setup.environment.effectors == 1
         self._earlier: dict[int, dict[Choose, Value]] = {}  # by effector
         self._inside: list[tuple[int, Sample]] = []  # those whose machine has yet to return, with its level
         session.host.output_line = lambda line: None
@@ -110,6 +112,7 @@ class _Prober:
             alternatives=len(fork.leaves),
             readings=self.sensing.read(runner["effector"], runner["alone"]) if reads else {},
             earlier=dict(self._earlier[runner["effector"]]),
+            inputs=self.decisions.inputs(runner, runners),
         )
         if self._splits and fork.level:
             sample.own_key = self.decisions.own_key(runner, fork)

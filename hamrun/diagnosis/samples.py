@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.machine.instructions import Choose, Report
 from hamlang.spelling import spell
 from hamlang.values import Value
+
+_QUANTILES = 8
 
 
 class Site(NamedTuple):
@@ -17,7 +22,7 @@ class Site(NamedTuple):
     choice: Choose
     during: Report | None
     after: tuple[Report | None, ...]
-    tiled: bool
+    tiled: bool  # or under a network: either tells reals apart more finely than a sample's key does
 
     @property
     def lines(self) -> tuple[Report | None, ...]:
@@ -36,6 +41,7 @@ class Sample:
     alternatives: int
     readings: Mapping[str, Value]  # by the call of a sensor, as a program would spell it
     earlier: Mapping[Choose, Value]  # the thread's last pick at each choice, in this episode
+    inputs: tuple[float, ...] = ()  # a network's
     # For a learner that keeps apart what is earned until a machine with a `given` line returns:
     own_key: Hashable = None  # the key of that part
     returned: int | None = None  # the step at which it returned, if it did
@@ -57,6 +63,24 @@ class Probe:
         for sample in self.samples:
             groups.setdefault(sample.site, []).append(sample)
         return groups
+
+
+def coarsen_inputs(samples: list[Sample]) -> None:
+    """Adds a network's inputs to the keys: whole numbers as they are, and other reals by their quantile."""
+    groups: dict[Hashable, list[Sample]] = {}
+    for sample in samples:
+        if sample.inputs:
+            groups.setdefault((sample.site, len(sample.inputs)), []).append(sample)
+    for group in groups.values():
+        columns = [*map(_cells, np.transpose([sample.inputs for sample in group]))]
+        for sample, cells in zip(group, np.transpose(columns).tolist(), strict=True):
+            sample.key = sample.key, *cells
+
+
+def _cells(column: NDArray[np.float64]) -> NDArray[Any]:
+    if (column == np.floor(column)).all():
+        return column
+    return np.sort(column).searchsorted(column) * _QUANTILES // len(column)
 
 
 def is_named(call: str, lines: Iterable[Report | None]) -> bool:

@@ -114,16 +114,16 @@ def _cure(case: Case, stack: Stack, states: int, values: int, variable: str) -> 
     place, lines = stack[-1].instruction.place, abstraction(stack).lines
     if values**2 > states:  # It multiplies the states by more than all else does.
         return place, f"the variable {variable} is part of the state and took {values:,} values, so make it coarser"
+    has_table = case.setup.settings.options.get("learner.values") == "table"  # and a learner that need not
+    otherwise = 'if near numbers mean like states, set learner.values="network"; or else ' * has_table
     if None in lines:
         hint = f", as in: given {', '.join(calls)}" if (calls := _read_by_default(case, stack)) else ""
-        return (
-            place,
-            f"set learner.values=\"network\", or begin Top with a 'given' line that names only what matters{hint}",
-        )
+        otherwise *= bool(case.setup.environment.telling_sensors)  # With no numbers, a network sees only labels.
+        return place, f"{otherwise}begin Top with a 'given' line that names only what matters{hint}"
     if case.joint:
         return place, "the team's states are learned all together, so try --learner decomposed, which takes them apart"
     widest = max((report_of(stack[line[0]].code, line[1]) for line in lines if line), key=lambda report: report.keys)
-    return widest.place, "name fewer terms in this line, make them coarser with //, or put them in tiles(...)"
+    return widest.place, f"{otherwise}name fewer terms in this line, or make them coarser with //"
 
 
 def _read_by_default(case: Case, stack: Stack) -> list[str]:

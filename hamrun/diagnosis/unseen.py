@@ -20,7 +20,8 @@ def unseen_sensor(case: Case) -> Finding | None:
     # Another sensor may only echo this one, but other calls of it, as of each queue, are likely to be needed too.
     found, sensor = unseen[0], str(unseen[0].clue).partition("(")[0]
     calls = {str(each.clue) for each in unseen if each.site == found.site and str(each.clue).startswith(f"{sensor}(")}
-    term, label, line = as_terms(sorted(calls), found.samples), found.site.choice.label, _line(case, found)
+    term = as_terms(sorted(calls), found.samples, case.wants_tiles)
+    label, line = found.site.choice.label, _line(case, found)
     if not line:
         evidence = f"the learner does not see {found.clue}, which decides what is best at '{label}': {_worth(found)}"
         advice = f"the state has only the sensors that take no argument, so write a 'given' line with {term} in it"

@@ -225,6 +225,18 @@ def test_tiles_over_the_wrong_real():
     assert diagnose(trained("X()")) is None
 
 
+def test_a_network_is_blamed_only_for_a_real_that_it_lacks():
+    def trained(body):
+        run = hamrun.train(program("", body, DIAL), steps=2_000, overrides={"learner.values": "network"}, select=False)
+        return replace(run, steps=30_000)  # for a longer probe
+
+    finding = diagnose(trained("\n    given Y()\n    Do(Choose(0, 1))\n"))
+    assert (finding.cause, finding.line) == ("merged", 3)
+    assert finding.advice in ("add High() to this 'given' line", "add X() to this 'given' line")
+    for seeing in ("given X()\n    x = 0", "given Y()\n    x = X()"):
+        assert verdict(trained(f"\n    {seeing}\n    Do(Choose(0, 1) + int(x))\n")) in (None, ("improving", None))
+
+
 @pytest.mark.parametrize(
     ("learner", "overrides"), [("decomposed", {}), ("hamq-int", {}), ("hamq-int", {"learner.team": "independent"})]
 )
@@ -243,6 +255,7 @@ def test_states_that_are_seen_once(learner):
     finding = diagnose(game("lottery", LOOP, 1_000, learner=learner))
     assert (finding.cause, finding.line) == ("sparse", 4)
     assert re.match(r"most states were seen once: (99|100)% of the 99\d states at 'a'", finding.evidence)
+    assert ("network" in finding.advice) == (learner in ("decomposed", "hamq", "hamq-int"))
 
 
 def test_too_many_states_are_traced_to_their_source():
