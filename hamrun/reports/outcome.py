@@ -15,9 +15,16 @@ if TYPE_CHECKING:
 def used(run: Record) -> dict[str, Any]:
     """The learner, the kind of its values, and its last discount. None is what it has not, or did not record."""
     index, tables = (run.snapshot.learned.index, run.snapshot.learned.arrays) if run.snapshot else ({}, {})
+    if is_only_tuned(run):  # The search goes by whole returns.
+        return {"learner": run.settings.learner, "values": "tuned", "gamma": None}
     kinds = {"torch": "torch.bias", "network": "network_weights", "tiles": "weights", "table": "values"}
     values = next((kind for kind, table in kinds.items() if table in tables), None)
     return {"learner": run.settings.learner, "values": values, "gamma": index.get("gamma")}
+
+
+def is_only_tuned(run: Record) -> bool:
+    """Whether it has tuned reals, and its learner has met no choice."""
+    return bool(run.snapshot and tuned(run) and not run.snapshot.learned.index["machine_states"])
 
 
 def training_report(run: Record, selection: Selection | None, finding: Finding | None) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from hamrun.formatting.wording import counted, listed
 from hamrun.playing.evaluation import Evaluation
 from hamrun.playing.policies import POLICIES, UNTRAINED
 from hamrun.playing.selection.evidence import half_width
-from hamrun.reports.outcome import used
+from hamrun.reports.outcome import is_only_tuned, used
 from hamrun.run import Run
 from hamrun.storage.manifest import EVALUATIONS
 from hamrun.storage.record import Estimate, Selection, count_endings
@@ -56,6 +56,8 @@ def evaluation_summary(evaluation: Evaluation) -> str:
 
 
 def _learner(run: Run) -> str:
+    if is_only_tuned(run):
+        return "CMA-ES"
     method = run.settings.options.get("learner.method")
     return run.settings.learner + ("" if method in (None, "q") else f" ({method})")
 

@@ -145,6 +145,8 @@ def test_without_its_checkpoint_a_search_goes_on_from_what_was_learned():
 def test_gains_can_be_seen_and_shipped(cli):
     summary = cli(f"train {PENDULUM} --episodes 150 --out run --no-select").stdout
     run = hamrun.load("run")
+    assert "with CMA-ES: 150 episodes" in summary
+    assert "  values         tuned\n  tuned " in summary
     assert f"pump = {run.tuned['pump']:.6g}" in summary
     assert f"pump={run.tuned['pump']:.4g}" in cli("explain run --steps 1").stdout
     page = hamrun.watch(run, steps=2).html
