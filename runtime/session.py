@@ -75,7 +75,7 @@ class Session:
         builder = Builder(self.codes, checked.vocabulary, codec, add_tilings if learner.needs.state else None)
         state, states = self.policy.state, learned.machine_states
         self.engine = new_engine(environment, self.driver, state, learner.needs, decision, builder.graph, codec.heap)
-        self.host = Host(self.engine, builder, codec, states, self.driver, environment.state_space.untiled)
+        self.host = Host(self.engine, builder, codec, states, self.driver)
         self.tuner = Tuner(checked, decision.random, not isinstance(learner, Random) or learner.defaults)
         self.host.tuned = self.tuner.value
         connect(self.host, self.policy)

@@ -16,6 +16,8 @@ from hamlang.values import show
 _OPTIONS = {"low": float, "high": float, "bins": int, "tilings": int}
 _USUAL_BINS = 8
 
+FOR_A_NETWORK = 'a network can: use the learner decomposed, hamq or hamq-int, with values="network"'
+
 
 def terms_of(machine: syntax.Machine) -> list[syntax.Expression]:
     return [term for line in (machine.given, machine.given_after) if line for term in line.terms]
@@ -33,8 +35,11 @@ def neighbours_of(machine: syntax.Machine) -> list[syntax.Call]:
 def unranged_terms(context: Context, machine: syntax.Machine) -> Iterator[HamError]:
     for term in terms_of(machine):
         if evident_kind(context, term) is float and not context.fold(term):
-            tiles = f"tiles({spell(term)}, low=..., high=..., bins={_USUAL_BINS})"
-            yield HamError(f"a real value needs a network, or else {tiles}", term.place)
+            yield real_term(term)
+
+
+def real_term(term: syntax.Expression) -> HamError:
+    return HamError(f"{spell(term)} is a real value, which a table cannot hold; {FOR_A_NETWORK}", term.place)
 
 
 def check_given(context: Context, machine: syntax.Machine) -> dict[syntax.Call, Tiling]:
@@ -69,7 +74,7 @@ def _tiling(context: Context, call: syntax.Call) -> Tiling | None:
             return None
         options[option.name] = _numbers(option.name, literal, 1 if option.name == "tilings" else count)
     if options.keys() != _OPTIONS.keys():
-        raise HamError("tiles needs the range of its values: low=..., high=...")
+        raise HamError("tiles lacks 'low' or 'high'; without tiles, a real needs neither and feeds a network")
     return Tiling(options["low"], options["high"], options["bins"], options["tilings"][0])
 
 

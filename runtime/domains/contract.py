@@ -19,12 +19,12 @@ class StateSpace:
     """s, as learners see it where no `given` says otherwise: some integers, and real features in tiles.
 
     The tilings take the features in order, as many each as they have axes. A domain with real state that it cannot
-    tile says so in `untiled`, as the `given` line that a program with no network must add.
+    tile says so in `untiled`, and only a network can then see its whole state.
     """
 
     keys: int = 0
     tilings: tuple[Tiling, ...] = ()
-    untiled: str | None = None
+    untiled: bool = False
 
     @property
     def features(self) -> int:

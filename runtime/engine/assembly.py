@@ -97,7 +97,7 @@ def new_engine(
         offer=offer.offer,
         settle=threads.settle,
         max_steps=environment.max_steps,
-        untiled=environment.state_space.untiled is not None,
+        untiled=bool(environment.state_space.untiled),
         state_reals=environment.state_space.features,
         short_circuit=needs.short_circuit,
         needs_state=needs.state,

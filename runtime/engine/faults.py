@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import NoReturn, cast
 
 from hamlang import limits as language_limits
+from hamlang.checks.given import FOR_A_NETWORK, real_term
 from hamlang.errors import HamError, Place
 from hamlang.machine import faults
 from hamlang.machine import instructions as ins
 from hamlang.machine.stacks import traced, without_recipes
-from hamlang.spelling import spell
 from hamlang.values import Value, kind_of, show
 from runtime import limits
 from runtime.cache.census import Census, LimitError
@@ -20,8 +20,6 @@ from runtime.learners.contract import Diverged
 
 
 class FaultReporter(Reader):
-    _untiled: str | None  # the `given` line that the domain asks for
-
     def fail(self, thread: int, node: int) -> NoReturn:
         raise faults.failure(self.builder.events[node], self._node_values(node))
 
@@ -52,14 +50,13 @@ class FaultReporter(Reader):
         if position < report.keys and self.engine.needs_numbers:
             return HamError(f"a network takes numbers, but this is {show(value)}", term.place)
         if position < report.keys:
-            advice = f'write float({spell(term)}), or set learner.values="network"'
-            return HamError(f"this is a real value, which a table cannot hold; for a network, {advice}", term.place)
+            return real_term(term)
         return HamError(
             f"tiles take numbers, but this is {'NaN' if isinstance(value, float) else kind_of(value)}", term.place
         )
 
     def untiled_state(self, thread: int, node: int) -> NoReturn:
-        message = f"the state has real values, which a table cannot hold; add this as Top's first line: {self._untiled}"
+        message = f"this sees the whole state, whose reals or pixels a table cannot hold; {FOR_A_NETWORK}"
         raise LimitError(message, self.builder.events[node].instruction.place)
 
     def endless_choices(self, thread: int, node: int) -> NoReturn:

@@ -31,13 +31,10 @@ SMALLEST_HEAP = 1 << 16
 class Host(FaultReporter):
     """Each `Request` is a method, on a thread and a number."""
 
-    def __init__(
-        self, engine: Engine, builder: Builder, codec: Codec, states: MachineStates, driver: Driver, untiled: str | None
-    ) -> None:
+    def __init__(self, engine: Engine, builder: Builder, codec: Codec, states: MachineStates, driver: Driver) -> None:
         super().__init__(engine, builder, codec, states, driver)
         self.output_line: Callable[[str], object] = lambda line: print(line, file=sys.stderr)
         self.meet_alternative: Callable[[Stack, Value], None] | None = None
-        self._untiled = untiled
         self._wholes, self._census = MachineStates(), Census()
         self._real_lists = RealLists(lambda: engine.numbering.alternatives.count, self.alternative)
         self._handlers = {request.value: getattr(self, request.name.lower()) for request in Request}

@@ -1,4 +1,4 @@
-"""Showing a network the sensed and chosen reals in live variables, which m leaves out. Each variable is a part of the view."""
+"""Showing a network the reals in live variables that m leaves out. Each variable is a part of the view."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ def test_real_terms_with_no_tiles_are_listed_for_a_learner_that_has_no_network()
     lines = "given Speed(), int(Speed()), abs(Obs(0))\n given after Passenger() / 2"
     text = f"domain toy()\nmachine Top():\n {lines}\n Pickup()"
     faults = hamlang.check(hamlang.parse({"main.ham": text}), TOY).unranged
-    assert [fault.message.partition("tiles(")[2].partition(", low")[0] for fault in faults] == [
+    assert [fault.message.partition(" is a real value")[0] for fault in faults] == [
         "Speed()",
         "abs(Obs(0))",
         "Passenger() / 2",

@@ -60,7 +60,7 @@ def test_the_values_suit_the_problem_and_are_recorded(domain, given, learner, va
         ("hamq(hidden=[])", "", "'hidden' must list 1 to 8 layers"),
         ("hamq(hidden=64)", "", "'hidden' must list 1 to 8 layers"),
         ('hamq(values="table")', TILES, "a choice sees reals"),
-        ("maxq-q", "given Obs(0)\n", r"main.ham:4.*a real value needs a network, or else tiles\(Obs\(0\)"),
+        ("maxq-q", "given Obs(0)\n", r"main.ham:4.*Obs\(0\) is a real value.*learner decomposed, hamq or"),
     ],
 )
 def test_options_that_do_not_suit_are_refused(line, given, message):

@@ -89,15 +89,11 @@ class DescribedDomain(Environment):
         if any(_returns(call) is object for call in calls):
             with fixed_chance():
                 self.start(sample, 0)  # Only a reading tells whether such a sensor is real.
-        terms, real = [], False
         self.telling_sensors = tuple(call.signature.name for call in calls)
         for call in calls:
             reading: Value = call.read(sample, 0) if _returns(call) is object else _returns(call)()
-            name, real = f"{call.signature.name}()", real or has_real(reading)
             self.real_sensors |= {(call.signature.name, 0)} if has_real(reading) else set()
-            values = [f"{name}[{at}]" for at in range(len(reading))] if isinstance(reading, tuple) else [name]
-            terms.append(f"tiles({', '.join(values)}, low=..., high=..., bins=8)" if has_real(reading) else name)
-        return StateSpace(untiled=f"given {', '.join(terms)}") if real else StateSpace(keys=len(self.state_sensors))
+        return StateSpace(untiled=True) if self.real_sensors else StateSpace(keys=len(self.state_sensors))
 
 
 def _returns(call: Call) -> type:

@@ -127,7 +127,7 @@ class RunningDomain(Struct):
         return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest(), signed=True)
 
     def notes(self) -> list[str]:
-        advice = "each counts as a state of its own unless 'given' says otherwise; annotate it '-> float' and use tiles"
+        advice = "each counts as a state of its own unless 'given' says otherwise; annotate it '-> float' for a network"
         return [f"{name}() began to return real values: {advice}" for name in sorted(self._real_keys)]
 
 

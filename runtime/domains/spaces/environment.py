@@ -25,7 +25,6 @@ from runtime.domains.spaces.wrappers import mask_method, step_limit
 from runtime.limits import EXACT
 
 _MOST_KEYS = 1024  # More integers than this are a picture, whose pixels no table should be keyed on.
-_MOST_SPELLED = 32
 _MOST_JOINT = 8
 
 
@@ -164,7 +163,7 @@ class SpacesEnvironment(Environment):
         A state of several integers alone may well hold counts, with too many combinations for each to be an input.
         """
         leaves, space = [leaf for agent in self.agents for leaf in agent.layout.state], self.state_space
-        is_plain = space.untiled is None and all(leaf.categorical or not leaf.whole for leaf in leaves)
+        is_plain = not space.untiled and all(leaf.categorical or not leaf.whole for leaf in leaves)
         is_plain &= space.keys <= 1 or bool(space.tilings)
         self.telling_sensors = () if is_plain and not self.team else ("Obs",)
         if not all(leaf.whole for leaf in leaves):
@@ -178,11 +177,9 @@ class SpacesEnvironment(Environment):
         for agent in self.agents:
             leaves = agent.layout.state
             integers = sum(len(leaf.low) for leaf in leaves if leaf.whole)
-            if integers > _MOST_KEYS:
-                return StateSpace(untiled=_given_line([], _numbers(leaves)))
             reals = _numbers([leaf for leaf in leaves if not leaf.whole])
-            if len(reals) > _MOST_KEYS or not all(_bounded(*number) for number in reals):
-                return StateSpace(untiled=_given_line(_numbers([leaf for leaf in leaves if leaf.whole]), reals))
+            if max(integers, len(reals)) > _MOST_KEYS or not all(_bounded(*number) for number in reals):
+                return StateSpace(untiled=True)
             keys, tilings = keys + integers, [*tilings, *_tilings(reals)]
         return StateSpace(keys, tuple(tilings))
 
@@ -220,19 +217,3 @@ def _tilings(reals: _Numbers) -> list[Tiling]:
         )
         for group in groups
     ]
-
-
-def _given_line(keys: _Numbers, reals: _Numbers) -> str:
-    """The line to add, with `...` for each range that the space does not give."""
-    cut = max(len(keys), len(reals)) > _MOST_SPELLED
-    keys, reals = (numbers[: 2 if cut else None] for numbers in (keys, reals))
-    low, high = (
-        ", ".join(f"{getattr(leaf, side)[at]:.4g}" if _bounded(leaf, at) else "..." for leaf, at in reals)
-        for side in ("low", "high")
-    )
-    values = ", ".join(leaf.spell(at) for leaf, at in reals)
-    terms = [
-        *(leaf.spell(at) for leaf, at in keys),
-        f"tiles({values}, low=[{low}], high=[{high}], bins={_bins(len(reals))})",
-    ]
-    return f"given {', '.join(terms)}" + "  # and whichever others matter" * cut

@@ -108,7 +108,7 @@ class Seating(board.Board):
         keys, features = (
             [
                 effector * width + at
-                for effector, agent in enumerate(agents if space.untiled is None else ())
+                for effector, agent in enumerate(() if space.untiled else agents)
                 for leaf in agent.layout.state
                 if leaf.whole == whole
                 for at in range(leaf.start, leaf.end)

@@ -120,10 +120,10 @@ def test_a_mask_for_each_component(train):
 
 @pytest.mark.parametrize(("low", "high"), [(-np.inf, np.inf), (-3.4e38, 3.4e38), (0, np.inf), (2, 2)])
 @pytest.mark.filterwarnings("ignore:.*(equal|precision)")
-def test_bounds_that_are_no_range_ask_a_learner_with_no_network_for_one(train, low, high):
+def test_bounds_that_are_no_range_take_a_learner_with_a_network(train, low, high):
     env = Scripted(spaces.Box(np.float32([0, low]), np.float32([1, high])), [np.float32([0, 2])] * 2)
     with pytest.raises(
-        HamError, match=r"main.ham:4:.*given tiles\(Obs\(0\), Obs\(1\), low=\[0, ...\], high=\[1, ...\]"
+        HamError, match=r"main.ham:4:.*reals or pixels a table cannot hold.*decomposed, hamq or hamq-int"
     ):
         train(FLAT, env, episodes=1, learner="maxq-0")
     assert train(FLAT, env).settings.options["learner.values"] == "network"

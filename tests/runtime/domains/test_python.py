@@ -207,15 +207,16 @@ def test_a_broken_contract_is_a_clear_error(write, old, new, message):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "line"),
+    ("old", "new"),
     [
-        ("Stock(self) -> int", "Stock(self) -> float", r"given Day\(\), tiles\(Stock\(\), low=..., high=..."),
-        (" -> int:\n        return self.stock", ":\n        return [0.5]", r"tiles\(Stock\(\)\[0\], low=..."),
+        ("Stock(self) -> int", "Stock(self) -> float"),
+        (" -> int:\n        return self.stock", ":\n        return [0.5]"),
     ],
 )
-def test_a_learner_with_no_network_is_told_the_tiles_to_add(write, old, new, line):
-    with pytest.raises(HamError, match=line):
-        hamrun.train(write(SHOP.replace(old, new)), episodes=1, learner="maxq-0")
+@pytest.mark.parametrize("learner", ["maxq-0", "maxq-q", "mbpi", "replay"])
+def test_a_learner_with_no_network_is_told_which_have_one(write, old, new, learner):
+    with pytest.raises(HamError, match=r"\.ham:\d+:\d+: this sees the whole state.* decomposed, hamq or hamq-int"):
+        hamrun.train(write(SHOP.replace(old, new)), episodes=1, learner=learner)
 
 
 def test_a_reward_may_be_an_array_of_one_but_solve_refuses_a_swap_too(write):
