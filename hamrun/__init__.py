@@ -30,9 +30,11 @@ if TYPE_CHECKING:
     from runtime.domains.python import Domain as Domain
     from runtime.domains.python import action as action
     from runtime.domains.python import sensor as sensor
+    from runtime.learners.contract import Diverged as Diverged
 
 _HOMES = {
     "Controller": "hamrun.playing.controller",
+    "Diverged": "runtime.learners.contract",
     "Domain": "runtime.domains.python",
     "DomainTests": "runtime.domains.conformance",
     "Evaluation": "hamrun.playing.evaluation",

@@ -36,9 +36,9 @@ def command(program: Path, out: Path | None, resume: bool, as_json: bool, **sett
     with _folder(program, out, resume) as folder:
         try:
             run = hamrun.train(program, out=folder, resume=resume, progress=True, **settings)
-        except hamrun.Interrupted as interrupt:
-            if interrupt.run:
-                _report(interrupt.run, as_json, finished=False)
+        except (hamrun.Interrupted, hamrun.Diverged) as stop:
+            if stop.run:
+                _report(stop.run, as_json, finished=False)
             raise
     _report(run, as_json, finished=True)
 
@@ -60,12 +60,13 @@ def _report(run: hamrun.Run, as_json: bool, finished: bool) -> None:
     from hamrun.reports.summary import training_summary
 
     try:
-        selection = selection_of(run, progress=True) if finished else None  # Without `select`, it is measured only now.
-        finding = run.diagnose() if selection and not selection.helped else None
+        # Without `select`, it is measured only now.
+        selection = selection_of(run, progress=True) if finished else run.selection
+        finding = run.diagnose() if finished and selection and not selection.helped else None
     except (hamrun.HamError, hamrun.Interrupted):
         click.echo(f"Training is complete, and saved in {run.path}. The evaluation after it did not finish.", err=True)
         raise
     if as_json:
         echo_json({"run": str(run.path), **training_report(run, selection, finding)})
     else:
-        click.echo(training_summary(run, selection, finding))
+        click.echo(training_summary(run, selection, finding, stopped=not finished))

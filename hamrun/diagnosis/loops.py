@@ -43,7 +43,7 @@ def loops(case: Case) -> Finding | None:
     samples = [sample for sample in probe.samples if sample.site == site]
     if site.during and (calls := [call for call in varying(samples) if not is_named(call, site.lines)][:_MOST_TERMS]):
         line = f"the 'given' line on line {site.during.place.line}"
-        advice = f"{line} hides what varied there, so try adding {as_terms(calls, samples)}"
+        advice = f"{line} hides what varied there, so try adding {as_terms(calls, samples, case.wants_tiles)}"
     else:
         advice = (
             "a frozen policy picks the same whenever it sees the same, so give it a sensor or a variable that "

@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from hamrun.diagnosis import Finding
 
 
-def training_summary(run: Run, selection: Selection | None, finding: Finding | None = None) -> str:
-    """Without a selection, it is the summary of a run that was stopped."""
+def training_summary(
+    run: Run, selection: Selection | None, finding: Finding | None = None, stopped: bool = False
+) -> str:
+    """A run that was `stopped` has a selection only if it diverged."""
     speed = f" ({run.steps / run.train_seconds:,.0f} steps/s)" if run.train_seconds else ""
     heading = (
-        f"{'Trained' if selection else 'Stopped'} {run.program} with {_learner(run)}: "
+        f"{'Stopped' if stopped else 'Trained'} {run.program} with {_learner(run)}: "
         f"{counted(run.episodes, 'episode')}, {counted(run.steps, 'step')} in {run.train_seconds:.2f} s{speed}"
     )
     folder = shlex.quote(str(run.path))

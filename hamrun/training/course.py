@@ -9,7 +9,7 @@ import numpy as np
 from hamrun.playing.player import Player
 from hamrun.storage.record import Log, Record
 from hamrun.training.evaluations import Evaluations
-from hamrun.training.snapshots import Snapshots
+from hamrun.training.snapshots import Fallbacks, Snapshots
 from runtime.setup import Setup
 
 
@@ -19,7 +19,8 @@ class Course:
         self.evaluations = Evaluations(start, start.evaluate_every) if start.evaluate_every else None
         may_decline = setup.learner.forgets and player.session.policy.memory is not None
         self._snapshots = Snapshots(start, self._log) if start.select and may_decline else None
-        player.interludes = [each for each in (self._snapshots, self.evaluations) if each]
+        self.fallbacks = Fallbacks(start, self._log) if setup.learner.needs.numbers else None
+        player.interludes = [each for each in (self._snapshots, self.fallbacks, self.evaluations) if each]
 
     @property
     def has_moved(self) -> bool:

@@ -7,9 +7,10 @@ import math
 import signal
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from hamrun.storage.record import Record
 from hamrun.storage.writer import RunWriter
 from hamrun.suiting import set_up_training
 from hamrun.training.course import Course
+from hamrun.training.divergence import salvaged, with_cause
 from runtime.files.inventory import Inventory
 from runtime.learners.contract import Diverged
 from runtime.options import OptionError
@@ -63,7 +65,7 @@ def train(
     With `evaluate_every`, it stops after each so many episodes to play `evaluate_episodes` frozen ones.
     It ends by choosing which policy to ship, unless `select` or else the `train` line says not to.
     `env` is a Gymnasium or PettingZoo environment, or a function that makes one, in place of what the program names.
-    Ctrl-C raises `Interrupted`, which holds the run so far.
+    Ctrl-C raises `Interrupted`, which holds the run so far. A network's `Diverged` holds the run at its best.
     """
     path = Path(program)
     budget = None if episodes is None and steps is None else Budget(episodes, steps)
@@ -105,9 +107,20 @@ def train(
         # Played from the run's own copy, so that its rules name files in one way, wherever it is started or resumed.
         setup = start.set_up()
         with open_player(setup, start.seed, start.snapshot, frozen=False) as player:
-            run = Run(**vars(_learn(Course(player, start, setup), writer, progress)), path=folder)
+            record, divergence = _learn(Course(player, start, setup), writer, progress)
+        run = Run(**vars(record), path=folder)
         player.stop.honour(run)
+        if divergence:
+            _stop_with_best(divergence, run, writer, progress)
         return _selected(run, writer, progress) if run.select and not run.selection else run
+
+
+def _stop_with_best(divergence: Diverged, run: Run, writer: RunWriter | None, progress: bool) -> NoReturn:
+    divergence.run = run
+    with suppress(HamError):  # What broke training may break selection too, and the first fault is the one to report.
+        divergence.run = _selected(run, writer, progress) if run.select else run
+    divergence.add_note(f"The best policy so far is kept in {run.path or 'the `run` of this exception'}.")
+    raise divergence
 
 
 def _has_its_total(run: Record) -> bool:
@@ -161,7 +174,8 @@ def _locating_in(program: syntax.Program) -> Iterator[None]:
         raise
 
 
-def _learn(course: Course, writer: RunWriter | None, progress: bool) -> Record:
+def _learn(course: Course, writer: RunWriter | None, progress: bool) -> tuple[Record, Diverged | None]:
+    """A network that diverges still leaves a record, which comes with the fault."""
     player, start, due = course.player, course.start, time.monotonic() + min(CHECKPOINT_SECONDS)
 
     def checkpoint() -> Record:
@@ -178,9 +192,17 @@ def _learn(course: Course, writer: RunWriter | None, progress: bool) -> Record:
         try:
             latest = next(slices)
         except StopIteration:
-            return checkpoint()
+            return checkpoint(), None
+        except Diverged as fault:
+            if not (course.fallbacks and course.fallbacks.kept):
+                raise
+            record = salvaged(course.so_far(), course.fallbacks.kept)
+            if writer:
+                writer.save(record)
+            under_way = player.session.engine.progress.episode_reward
+            return record, with_cause(fault, [*record.log["reward"].tolist(), under_way])
         except HamError as fault:
-            if writer and player.session.steps > start.steps and not isinstance(fault, Diverged):
+            if writer and player.session.steps > start.steps:
                 checkpoint()
                 fault.add_note(f"What was learned up to this fault is saved in {writer.folder}.")
             raise

@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 
 
 class Diverged(HamError):
-    """The learned values are no longer finite, so there is nothing worth saving."""
+    """The learned values have grown without bound, and are not worth saving."""
+
+    run: Any = None
+    """After training a network, the `Run` with its best values so far, already saved if it has a folder."""
 
 
 class ShortCircuit(IntEnum):

@@ -1,6 +1,7 @@
 """Which values a program gets, and the commands on a run that has a network."""
 
 import json
+import re
 from pathlib import Path
 
 import gymnasium
@@ -144,3 +145,63 @@ def test_a_network_sees_the_sensed_real_in_a_live_variable(body, learner, best):
     assert hamrun.train("run", episodes=1200, resume=True).log.tolist() == whole.log.tolist()
     assert hamrun.load("run").evaluate(1000).mean_return == pytest.approx(best, abs=0.06)
     assert "Guess" in str(hamrun.explain("run"))
+
+
+RUNAWAY = """
+import hamrun
+
+class Runaway(hamrun.Domain):
+    \"""Matching the side pays 1. After so many steps a miss costs ever more, as in a simulation that blows up.\"""
+
+    max_steps, steps = 10, 0
+
+    def __init__(self, sound: int = 1500):
+        self.sound = sound
+
+    def reset(self, rng):
+        self.rng, self.side = rng, rng.uniform(-1, 1)
+
+    @hamrun.sensor
+    def Side(self) -> float:
+        return self.side
+
+    @hamrun.action
+    def Do(self, a: int):
+        matches, self.side, self.steps = a == (self.side > 0), self.rng.uniform(-1, 1), self.steps + 1
+        return float(matches) if self.steps < self.sound or matches else -(1.2 ** (self.steps - self.sound)), False
+"""
+
+
+def runaway():
+    Path("runaway.py").write_text(RUNAWAY)
+    return program(".", "while True:\n    Do(Choose(0, 1))", '"runaway.py"()')
+
+
+@pytest.mark.parametrize("select", [True, False])
+def test_a_network_that_diverges_hands_back_its_best_policy(select):
+    with pytest.raises(hamrun.Diverged, match=r"diverged: an episode's rewards came to -\d.*e\+\d\d") as caught:
+        hamrun.train(runaway(), steps=5000, select=select)
+    run = caught.value.run
+    kept = int(re.fullmatch(r"its values diverged at step .*from step (.*)", run.notes[-1])[1].replace(",", ""))
+    assert 500 < kept <= 1536 < run.steps < 5000
+    assert run.evaluate(100).mean_return > 9.5  # 5 untrained
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+def test_the_folder_of_a_network_that_diverges_ships_its_best_policy_and_resumes(cli, resumed):
+    if resumed:
+        cli(f"train {runaway()} --steps 300")
+    result = cli(f"train {runaway()} --steps 5000{' --resume' * resumed}", status=1)
+    assert re.match(r"Stopped .*selected +greedy.*diverged at step", result.stdout, re.S)
+    assert "have diverged" in result.stderr and "best policy so far is kept in runs" in result.stderr
+    run = hamrun.load("runs/main-1")
+    assert run.selection.helped and run.evaluate(100).mean_return > 9.5
+    longer = hamrun.train(run.path, steps=run.steps + 200, resume=True)
+    assert (longer.steps, longer.episodes) == (run.steps + 200, run.episodes + 20)
+    assert longer.evaluate(100, policy="greedy").mean_return > 9.5
+
+
+def test_keeping_a_fallback_changes_nothing_that_is_learned(monkeypatch):
+    watched = hamrun.train(runaway(), steps=700, select=False)
+    monkeypatch.setattr("hamrun.training.course.Fallbacks", lambda *_: None)
+    assert hamrun.train(runaway(), steps=700, select=False).log.tolist() == watched.log.tolist()

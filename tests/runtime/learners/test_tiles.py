@@ -79,7 +79,7 @@ def test_frozen_play_uses_the_mean_of_weights_that_noise_shakes(kind):
 
 def test_a_real_that_would_key_a_table_shows_how_to_get_a_network():
     text = "machine Top():\n Go(X())\nmachine Go(x):\n given x\n End(Choose(1, 2))"
-    with pytest.raises(HamError, match=r"case\.ham:5:8: .*write float\(x\)"):
+    with pytest.raises(HamError, match=r"case\.ham:5:8: .*x is a real value.*values=.network"):
         trained(text, HamqInt(), 1, Till(xs=[0.5]))
 
 
