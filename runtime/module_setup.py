@@ -51,7 +51,7 @@ def leave_observation(problem: Problem) -> Problem:
     `Top` gets a line if it has none. No choice then sees the whole state, so the domain need not make a key of it.
     """
     checked, environment = problem.checked, problem.environment
-    environment.state_space = StateSpace(untiled=f"given {_SENSOR}()")
+    environment.state_space = StateSpace(untiled=True)
 
     def thinned(line: syntax.Given | None) -> syntax.Given | None:
         return line and syntax.Given(line.place, tuple(term for term in line.terms if not _is_observation(term)))
