@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Mapping
+from itertools import starmap
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hamlang.errors import HamError
 from hamlang.values import Named, Value
@@ -29,6 +34,10 @@ class Heap(Struct):
     cells: Rows[Cell]
     top: int
 
+    def plain_cells(self) -> NDArray[Any]:
+        """Slicing a record array takes ten times as long."""
+        return np.asarray(vars(self)["cells"])
+
 
 class Codec:
     """Turns values into cells and back."""
@@ -41,6 +50,8 @@ class Codec:
         self._named_tags = {constant.name: tag for tag, constant in enumerate(self.named, INTEGER + 1)}
 
     def encode(self, value: Value) -> tuple[int, int]:
+        if type(value) is int:
+            return INTEGER, value
         if isinstance(value, Named):
             return self._named_tags.get(value.name, INTEGER), int(value)
         if isinstance(value, int):
@@ -58,8 +69,8 @@ class Codec:
         if tag >= INTEGER:
             return bits if tag == INTEGER else self.named[tag - INTEGER - 1]
         if tag == LIST:
-            cell = self.heap.cells.item
-            return tuple(self.decode(*cell(bits + 1 + position)) for position in range(cell(bits)[1]))
+            cells = self.heap.plain_cells()
+            return tuple(starmap(self.decode, cells[bits + 1 : bits + 1 + cells.item(bits)[1]].tolist()))
         if tag == SYMBOL:
             return self.symbols[bits]
         return bool(bits) if tag == BOOLEAN else _REAL.unpack(_BITS.pack(bits))[0]
@@ -75,5 +86,5 @@ class Codec:
             raise HamError(f"the lists made between two actions are limited to {limits.HEAP_CELLS:,} elements in all")
         heap.top += len(cells)
         heap.grow("cells", heap.top)
-        vars(heap)["cells"][offset : heap.top] = cells
+        heap.plain_cells()[offset : heap.top] = cells
         return offset

@@ -34,9 +34,12 @@ class Call:
             raise fault from fault.__cause__
 
     def read(self, domain: Domain, effector: int, arguments: tuple[Value, ...] = ()) -> Value:
+        return self.as_value(self(domain, effector, arguments), effector)
+
+    def as_value(self, reading: object, effector: int) -> Value:
         """A sensor's answer, as a value of the language."""
         assert isinstance(self.signature, Sensor)
-        reading, kind = self(domain, effector, arguments), self.signature.returns
+        kind = self.signature.returns
         try:
             value = _as_value(reading)
         except ValueError as problem:
@@ -77,7 +80,12 @@ def _parameter(name: str, hint: Any) -> Parameter:
     return Parameter(name, kind if kind in (int, float) else object)
 
 
-def _as_value(reading: object) -> Value:
+def _as_value(reading: Any) -> Value:
+    kind = type(reading)  # The plain types come first, since a test against an abstract class is slow.
+    if (kind is int and reading in INTEGER_RANGE) or (kind is float and reading == reading):
+        return reading
+    if kind is list or kind is tuple:
+        return tuple(map(_as_value, reading))
     if isinstance(reading, np.ndarray | np.generic):
         reading = reading.tolist()
     if reading is None or isinstance(reading, bool):

@@ -114,12 +114,12 @@ class RunningDomain(Struct):
         for at, (call, effector) in enumerate(self._state_sensors):
             reading = call(domain, effector, ())
             plain = type(reading) in (int, bool) and abs(reading) < EXACT
-            key[at] = reading if plain else self._word(call, effector)
+            key[at] = reading if plain else self._word(call, effector, reading)
         return 0
 
-    def _word(self, call: Call, effector: int) -> int:
+    def _word(self, call: Call, effector: int, reading: object) -> int:
         """Any reading as 64 bits that are the same in every process."""
-        value = call.read(self.domain, effector)
+        value = call.as_value(reading, effector)
         if isinstance(value, int):
             return value
         if has_real(value):

@@ -19,6 +19,7 @@ from runtime.domains.rewards import described
 from runtime.domains.spaces.observations import bounds_of
 
 UNBOUNDED = 1e9  # No range reaches this far: it is how environments spell "no bound" in a finite type.
+_HUGE = 6e4  # Every floating type holds it.
 _MOST_FLAGS = 2**24  # A space with more values than this has no mask.
 
 
@@ -36,6 +37,8 @@ class Controls:
             else []
         )
         """Each component's values. A Box has no such list."""
+        finite = (np.clip(bound, -_HUGE, _HUGE).tolist() for bound in (self.low, self.high) if not self.whole)
+        self._real_bounds = list(zip(*finite, strict=True))
         values = sum(map(len, self.ranges))
         self.mask_size = values if values <= _MOST_FLAGS else 0
         self.listable = bool(self.mask_size) and math.prod(map(len, self.ranges)) <= ALTERNATIVES
@@ -43,6 +46,11 @@ class Controls:
     def convert(self, value: Value) -> Any:
         """The action as the environment takes it."""
         numbers = _flat(value)
+        if len(numbers) == len(self._real_bounds) > 0 and all(
+            type(each) is float and low <= each <= high
+            for each, (low, high) in zip(numbers, self._real_bounds, strict=True)
+        ):  # The usual case, for which NumPy's checks would take longer than most environments' steps.
+            return np.array(numbers, self.space.dtype).reshape(self.space.shape or ())
         if len(numbers) == len(self.low) and all(
             isinstance(each, int if self.whole else int | float) for each in numbers
         ):
