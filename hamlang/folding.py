@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -12,19 +12,24 @@ from hamlang.values import Value
 from hamlang.vocabulary import Vocabulary
 
 
-def evaluate(expression: syntax.Expression, constants: Mapping[str, Value], *, hints: bool = True) -> Value:
+def evaluate(
+    expression: syntax.Expression, constants: Mapping[str, Value], *, hints: bool = True, hidden: Collection[str] = ()
+) -> Value:
     """The value of an expression made of literals, constants, operators and built-in functions.
 
     Finding a near name is slow, so a caller that will not show the fault asks for no `hints`.
+    The `hidden` built-ins are those whose names mean something else here.
     """
 
     def value_of(part: syntax.Expression) -> Value:
-        return evaluate(part, constants, hints=hints)
+        return evaluate(part, constants, hints=hints, hidden=hidden)
 
     try:
         match expression:
             case syntax.Literal(value=value):
                 return value
+            case syntax.Name(name=name) if name in operators.CONSTANTS and name not in hidden:
+                return constants.get(name, operators.CONSTANTS[name])
             case syntax.Name(name=name):
                 if name not in constants:
                     nearest = suggestion(name, [*constants, "True", "False", "None"]) if hints else ""
@@ -32,6 +37,8 @@ def evaluate(expression: syntax.Expression, constants: Mapping[str, Value], *, h
                 return constants[name]
             case syntax.Operation(operator=name, operands=operands):
                 return operators.apply(name, [*map(value_of, operands)])
+            case syntax.Call(name=name) if name in hidden:
+                raise HamError(f"this value must be known before the run, and '{name}' is not the built-in here")
             case syntax.Call(name=name, arguments=operands, keywords=()) if name in operators.FUNCTIONS:
                 return operators.apply(name, [*map(value_of, operands)])
             case syntax.Chain(operators=names, operands=operands):
@@ -48,6 +55,12 @@ def evaluate(expression: syntax.Expression, constants: Mapping[str, Value], *, h
         raise HamError(f"this value must be known before the run, so it cannot call '{name}'{nearest}")
     except HamError as fault:
         raise fault.at(expression.place) from None
+
+
+def hidden_functions(program: syntax.Program, vocabulary: Vocabulary | None) -> frozenset[str]:
+    """The built-in functions whose names the program or its domain has taken."""
+    calls = vocabulary.calls if vocabulary else ()
+    return operators.UNRESERVED & {*(machine.name for machine in program.machines), *(call.name for call in calls)}
 
 
 def constants(
@@ -74,16 +87,18 @@ def resolve(
     for name in consts.keys() & provided.keys():
         faults.append(HamError(f"'{name}' is already a constant of the domain", consts.pop(name).place))
     needs = {name: [] if name in overrides else syntax.names_in(const.value) for name, const in consts.items()}
-    values = dict(provided)
+    values, hidden = dict(provided), hidden_functions(program, vocabulary)
     for name in _in_order_of_need(needs, consts, faults):
         if len(faults) >= limits.THOROUGH_FAULTS:
             break
-        if any(need not in values and (need in consts or vocabulary is None) for need in needs[name]):
+        missing = (need for need in needs[name] if need not in values)
+        if any(need in consts or (vocabulary is None and need not in operators.CONSTANTS) for need in missing):
             continue  # It waits for the domain, or for a const whose own fault is reported.
         try:
-            values[name] = (
-                operators.checked(overrides[name]) if name in overrides else evaluate(consts[name].value, values)
-            )
+            if name in overrides:
+                values[name] = operators.checked(overrides[name])
+            else:
+                values[name] = evaluate(consts[name].value, values, hidden=hidden)
         except HamError as fault:
             faults.append(fault.at(consts[name].place))
     return {name: values[name] for name in (*provided, *consts) if name in values}, faults

@@ -41,6 +41,10 @@ def _shift_left(left: Any, right: Any) -> Any:
     return left << min(right, 64)
 
 
+def _round(number: Any, *digits: Any) -> Any:
+    return round(number, *(max(each, -400) for each in digits))  # Python would work out 10 ** -digits.
+
+
 def _index(sequence: Any, position: Any) -> Any:
     try:
         return sequence[position]
@@ -117,18 +121,35 @@ def _real(name: str, value: Any) -> float:
 
 FUNCTIONS: dict[str, tuple[Callable[..., Any], int, int | None]] = {
     "abs": (abs, 1, 1),
+    "all": (all, 1, 1),
+    "any": (any, 1, 1),
     "atan2": (math.atan2, 2, 2),
+    "ceil": (math.ceil, 1, 1),
     "cos": (math.cos, 1, 1),
+    "exp": (math.exp, 1, 1),
     "float": (float, 1, 1),
+    "floor": (math.floor, 1, 1),
     "int": (int, 1, 1),
     "len": (len, 1, 1),
+    "log": (math.log, 1, 2),
     "max": (max, 1, None),
     "min": (min, 1, None),
     "range": (_range, 1, 3),
+    "round": (_round, 1, 2),
     "sin": (math.sin, 1, 1),
     "sqrt": (math.sqrt, 1, 1),
+    "sum": (sum, 1, 1),
+    "tanh": (math.tanh, 1, 1),
 }
 """What a program can call by name, with the fewest and the most arguments."""
+
+UNRESERVED = frozenset({"all", "any", "ceil", "exp", "floor", "log", "round", "sum", "tanh"})
+"""Functions whose names a program may use for something of its own, which then hides them."""
+
+REAL_VALUED = frozenset({"/", "atan2", "cos", "exp", "float", "log", "sin", "sqrt", "tanh"})
+
+CONSTANTS: dict[str, Value] = {"pi": math.pi}
+"""A variable or another constant of the same name hides one."""
 
 OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,

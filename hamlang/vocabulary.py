@@ -70,6 +70,10 @@ class Vocabulary:
     actions: tuple[Action, ...] = ()
     constants: Mapping[str, Value] = field(default_factory=dict)
 
+    @property
+    def calls(self) -> tuple[Signature, ...]:
+        return (*self.sensors, *self.actions)
+
 
 SELF = Sensor("Self", returns=int, personal=True)
 EFFECTORS = Sensor("Effectors", returns=list)

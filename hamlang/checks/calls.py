@@ -46,6 +46,15 @@ def _check_call(context: Context, call: syntax.Call) -> None:
             wanted = f"{fewest} or more" if most is None else fewest if most == fewest else f"{fewest} to {most}"
             noun = "argument" if most == 1 else "arguments"
             context.fault(f"{call.name} takes {wanted} {noun}, not {len(call.arguments)}", call)
+        elif call.name == "range":
+            _check_range(context, call)
+
+
+def _check_range(context: Context, call: syntax.Call) -> None:
+    literals = filter(None, map(context.fold, call.arguments))
+    if real := next((literal for literal in literals if isinstance(literal.value, float)), None):
+        advice = "scale a range of integers, or write Choose(low=a, high=b)"
+        context.fault(f"range() takes integers, but this is a real number: {real.value}; {advice}", real)
 
 
 def _wrong_count(context: Context, call: syntax.Call, forms: Iterable[Iterable[str]]) -> None:

@@ -8,11 +8,13 @@ from functools import reduce
 from operator import or_
 
 from hamlang import folding, limits, operators, syntax
+from hamlang.checks.variables import assigned_in
 from hamlang.errors import HamError, suggestion
 from hamlang.values import Value
 from hamlang.vocabulary import THREAD_SENSORS, Action, Sensor, Signature, Vocabulary
 
 BUILT_INS = (*operators.FUNCTIONS, "print", "tiles", "neighbours", "Choose")
+_RESERVED = frozenset(BUILT_INS) - operators.UNRESERVED
 
 
 class Effect(Flag):
@@ -33,12 +35,21 @@ class Context:
         self.constant_names = {*vocabulary.constants, *(const.name for const in program.consts)}  # faulty ones too
         self.warnings: list[HamError] = []
         self.signatures: dict[str, list[Signature]] = {}
-        for signature in (*THREAD_SENSORS, *vocabulary.sensors, *vocabulary.actions):
+        for signature in (*THREAD_SENSORS, *vocabulary.calls):
             self.signatures.setdefault(signature.name, []).append(signature)
         self.machines = {
             machine.name: machine
             for machine in program.machines
-            if machine.name not in self.signatures and machine.name not in BUILT_INS
+            if machine.name not in self.signatures and machine.name not in _RESERVED
+        }
+        self._hidden = folding.hidden_functions(program, vocabulary)
+        self.functions = operators.FUNCTIONS.keys() - self._hidden
+        self._variables_like_constants = {
+            node.place
+            for machine in program.machines
+            for name in assigned_in(machine) & operators.CONSTANTS.keys()
+            for node in syntax.walk(machine)
+            if isinstance(node, syntax.Name) and node.name == name
         }
         self.callees = {name: self._machines_called(machine) for name, machine in self.machines.items()}
         self.callers: dict[str, list[str]] = {name: [] for name in self.machines}
@@ -60,7 +71,7 @@ class Context:
         """What a call of this name would be a call of."""
         if name in self.signatures:
             return "an action" if isinstance(self.signatures[name][0], Action) else "a sensor"
-        return "a built-in" if name in BUILT_INS else "a machine" if name in self.machines else None
+        return "a machine" if name in self.machines else "a built-in" if name in BUILT_INS else None
 
     def signature(self, call: syntax.Call) -> Signature | None:
         """The sensor or action that takes this many arguments."""
@@ -70,10 +81,10 @@ class Context:
     def fold(self, expression: syntax.Expression) -> syntax.Literal | None:
         """The expression's value, if that is known before the run."""
         for node in syntax.walk(expression):
-            if isinstance(node, syntax.Name) and node.name not in self.constants:
+            if isinstance(node, syntax.Name) and node.name not in self.constants and not self.is_built_in(node):
                 return None
         try:
-            return syntax.Literal(expression.place, folding.evaluate(expression, self.constants, hints=False))
+            return syntax.Literal(expression.place, self._evaluate(expression, hints=False))
         except HamError:
             return None
 
@@ -82,10 +93,19 @@ class Context:
         if any(name in self.constant_names and name not in self.constants for name in syntax.names_in(expression)):
             return None
         try:
-            return syntax.Literal(expression.place, folding.evaluate(expression, self.constants))
+            return syntax.Literal(expression.place, self._evaluate(expression, hints=True))
         except HamError as fault:
             self.faults.append(fault)
             return None
+
+    def is_built_in(self, name: syntax.Name) -> bool:
+        """Whether it is a constant such as `pi`, which no variable of its machine hides."""
+        return name.name in operators.CONSTANTS and name.place not in self._variables_like_constants
+
+    def _evaluate(self, expression: syntax.Expression, hints: bool) -> Value:
+        names = (node for node in syntax.walk(expression) if isinstance(node, syntax.Name))
+        variables = {node.name for node in names if node.place in self._variables_like_constants}
+        return folding.evaluate(expression, self.constants, hints=hints, hidden=self._hidden | variables)
 
     def effects(self, *nodes: syntax.Node) -> Effect:
         """All that these nodes may do, in the machines that they call too."""
@@ -102,7 +122,7 @@ class Context:
                 return Effect.PRINT
             case syntax.Call(name=name) if name in self.machines:
                 return self._effects[name]
-            case syntax.Call(name=name) if name not in BUILT_INS:
+            case syntax.Call(name=name) if name not in BUILT_INS or name in self._hidden:
                 signature = self.signature(node)
                 return Effect.NONE if isinstance(signature, Sensor) else Effect.ACT if signature else Effect.UNKNOWN
         return Effect.NONE

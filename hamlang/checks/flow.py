@@ -164,7 +164,7 @@ class _Flow:
         """Checks the names in an expression. `unset` says what is wrong with a variable that has no value here."""
         context = self._context
         for node in syntax.walk(expression):
-            if not isinstance(node, syntax.Name) or node.name in context.constant_names:
+            if not isinstance(node, syntax.Name) or node.name in context.constant_names or context.is_built_in(node):
                 continue
             if node.name not in self._variables:
                 if role := context.role(node.name):

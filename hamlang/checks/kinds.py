@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from hamlang import syntax
+from hamlang import operators, syntax
 from hamlang.checks.context import Context
 from hamlang.vocabulary import Action, Sensor
 
 _RESULTS: dict[str, type] = {
-    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in", "not in", "not"), bool),
-    **dict.fromkeys(("int", "len", "&", "|", "^", "<<", ">>", "unary ~"), int),
-    **dict.fromkeys(("/", "atan2", "cos", "float", "sin", "sqrt"), float),
+    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in", "not in", "not", "any", "all"), bool),
+    **dict.fromkeys(("int", "floor", "ceil", "len", "&", "|", "^", "<<", ">>", "unary ~"), int),
+    **dict.fromkeys(operators.REAL_VALUED, float),
     **dict.fromkeys(("list", "range"), list),
     "print": type(None),
 }
@@ -25,6 +25,10 @@ def evident_kind(context: Context, expression: syntax.Expression) -> type:
     match expression:
         case syntax.Call() if isinstance(signature := context.signature(expression), Sensor | Action):
             return signature.returns if isinstance(signature, Sensor) else type(None)
+        case syntax.Call(name=name) if name in context.machines:
+            return object
+        case syntax.Call(name="round", arguments=(number, *digits)):
+            return evident_kind(context, number) if digits else int
         case syntax.Operation(operator=name, operands=operands) | syntax.Call(name=name, arguments=operands):
             if name not in _ARITHMETIC:
                 return _RESULTS.get(name, object)

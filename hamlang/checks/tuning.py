@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from hamlang import operators, syntax
+from hamlang import syntax
 from hamlang.checks.context import Context
 from hamlang.errors import Place
 from hamlang.ranges import Range
@@ -39,7 +39,7 @@ def tuned_places(context: Context, ranges: Mapping[Place, Range]) -> list[Place]
                     return False
                 if name in context.machines:  # One that is called from elsewhere too may choose again.
                     return calls[name] == 1 and passes(context.machines[name])
-                return name in operators.FUNCTIONS or name == "print"
+                return name in context.functions or name == "print"
             case syntax.Assign() | syntax.Evaluate() | syntax.Operation() | syntax.Keyword() | syntax.Unpack():
                 return all(map(passes, syntax.children(node)))
         return isinstance(node, syntax.Literal | syntax.Name | syntax.Pass)

@@ -13,6 +13,7 @@ from hamlang.machine import instructions as ins
 from hamlang.machine.flow import slots_in, successors
 from hamlang.machine.instructions import RESULT, Code
 from hamlang.machine.terms import Apply, Compound, Lazy, Sense, Term, Variable, parts
+from hamlang.operators import REAL_VALUED
 from hamlang.values import has_real
 
 Slot: TypeAlias = tuple[Code, int]
@@ -29,8 +30,8 @@ class Trait(IntFlag):
     VARIED = auto()  # a list that is written with an element that is no constant
 
 
-_GIVE_REALS = {"/", "atan2", "cos", "float", "sin", "sqrt", "between", "near"}
-_KEEP_REALS = {"+", "-", "*", "//", "%", "**", "unary -", "unary +", "abs", "min", "max", "list"}
+_GIVE_REALS = {*REAL_VALUED, "between", "near"}
+_KEEP_REALS = {"+", "-", "*", "//", "%", "**", "unary -", "unary +", "abs", "min", "max", "sum", "round", "list"}
 _KEEP_REALS_OF_FIRST = {"index", "slice", "elements", "unpack", "component"}
 
 
@@ -116,6 +117,8 @@ class Dependence:
                 return _union(inner) & ~Trait.COMPUTED | Trait.VARIED * is_varied
             case Apply(operator="elements"):
                 return inner[0]
+            case Apply(operator="round", operands=(_,)):
+                return sources | Trait.COMPUTED
         assert isinstance(term, Apply)
         kept = inner if term.operator in _KEEP_REALS else inner[: term.operator in _KEEP_REALS_OF_FIRST]
         may_divide = term.operator == "**" and not (isinstance(term.operands[1], int) and term.operands[1] >= 0)

@@ -7,12 +7,14 @@ from functools import partial, reduce
 
 from hamlang import syntax
 from hamlang.checked import Checked
+from hamlang.checks.variables import assigned_in
 from hamlang.errors import Place
+from hamlang.folding import hidden_functions
 from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code, Label
 from hamlang.machine.terms import Apply, Compound, Lazy, Sense, Term, Variable
 from hamlang.naming import Origin
-from hamlang.operators import FUNCTIONS
+from hamlang.operators import CONSTANTS, FUNCTIONS
 from hamlang.spelling import spell
 from hamlang.vocabulary import THREAD_SENSORS, Sensor
 
@@ -23,6 +25,9 @@ class ExpressionLowering:
         vocabulary = checked.vocabulary
         self.sensors = {(call.name, len(call.parameters)): call for call in (*vocabulary.sensors, *THREAD_SENSORS)}
         self.actions = {(call.name, len(call.parameters)): call for call in vocabulary.actions}
+        self.functions = FUNCTIONS.keys() - hidden_functions(checked.program, vocabulary)
+        variables = assigned_in(code.source)
+        self.constants = {name: CONSTANTS[name] for name in CONSTANTS.keys() - variables} | dict(checked.constants)
         self.named_slots = {name: slot for slot, name in enumerate(code.slots)}
         self.guards: tuple[Label, ...] = ()
         self.forks: tuple[int, ...] = ()
@@ -73,7 +78,7 @@ class ExpressionLowering:
     def has_effect(self, expression: syntax.Expression) -> bool:
         return any(
             isinstance(node, syntax.Choose)
-            or (isinstance(node, syntax.Call) and node.name not in FUNCTIONS and not self.sensor_of(node))
+            or (isinstance(node, syntax.Call) and node.name not in self.functions and not self.sensor_of(node))
             for node in syntax.walk(expression)
         )
 
@@ -96,7 +101,7 @@ class ExpressionLowering:
             case syntax.Literal(value=value):
                 return value
             case syntax.Name(name=name):
-                return self.checked.constants[name] if name in self.checked.constants else Variable(self.slot(name))
+                return self.constants[name] if name in self.constants else Variable(self.slot(name))
             case syntax.Operation(operator=operator, operands=operands):
                 return Apply(self.terms(operands), operator, place)
             case syntax.Chain():
@@ -172,7 +177,7 @@ class ExpressionLowering:
             return result
         if sensor := self.sensor_of(call):
             return Sense(terms, sensor, place)
-        if call.name in FUNCTIONS:
+        if call.name in self.functions:
             return Apply(terms, call.name, place)
         action = self.actions.get((call.name, len(terms)))
         self.emit(

@@ -77,7 +77,7 @@ def operate(engine: Engine, operator: int, first: int, count: int) -> tuple[int,
     if operator <= op.ATAN2:
         return _binary(operator, cell, engine.stack[first + 1])
     if operator <= op.SIN:
-        return _unary(operator, cell)
+        return _unary(operator, cell) if count == 1 else _DECLINED
     if operator <= op.MAX:
         return _extreme(engine, operator, first, count)
     if operator <= op.RANGE:
@@ -128,8 +128,13 @@ def _unary(operator: int, cell: Cell) -> tuple[int, int]:
         return real_cell(value) if cell.tag == REAL else (INTEGER, int(value))
     if operator == op.TO_INT or (operator == op.WHOLE and cell.tag > REAL):
         return INTEGER, int(value)
+    if op.FLOOR <= operator <= op.ROUND:
+        return INTEGER, int((np.floor(value), np.ceil(value), np.rint(value))[operator - op.FLOOR])
     if operator == op.WHOLE or (operator == op.SQRT and value < 0):
         return _DECLINED
+    if op.EXP <= operator <= op.TANH:
+        value = math.exp(value) if operator == op.EXP else math.log(value) if operator == op.LOG else math.tanh(value)
+        return real_cell(value) if math.isfinite(value) else _DECLINED
     if operator == op.SQRT or operator == op.TO_FLOAT:
         return real_cell(math.sqrt(value) if operator == op.SQRT else value)
     return real_cell(math.cos(value) if operator == op.COS else math.sin(value))

@@ -15,10 +15,11 @@ from runtime.engine.state import FAULT
 from tests.runtime.cache.sessions import trained
 
 INTEGERS = (0, 1, -1, 2, 7, -7, 63, 3_037_000_500, 2**53 - 1, 2**53, 2**53 + 1, -(2**53) - 1, 2**63 - 1, -(2**63))
-REALS = (0.0, -0.0, 0.1, 1.0, -2.5, 2.0**53, 2.0**63, 1e308, 5e-324, math.inf, -math.inf, math.nan)
+REALS = (0.0, -0.0, 0.1, 1.0, -2.5, 3.5, 2.0**53, 2.0**63, 1e308, 5e-324, math.inf, -math.inf, math.nan)
 VALUES = (*INTEGERS, *REALS, True, False, None, "", "a", (), (1, 2.0, -7), (2**53 + 1, "a"))
 UNARY = ("unary -", "abs", "int", "float", "whole", "sqrt", "cos", "sin", "not", "len", "elements")
-EITHER = ("min", "max", "list", "range")
+UNARY += ("floor", "ceil", "exp", "tanh")
+EITHER = ("min", "max", "list", "range", "round", "log")
 
 
 def operands_of(operator):
