@@ -10,7 +10,7 @@ from hamlang.errors import HamError, Place
 from hamlang.ranges import Range
 from hamlang.tiling import Tiling
 from hamlang.values import Value
-from hamlang.vocabulary import Vocabulary
+from hamlang.vocabulary import Helper, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,13 @@ class Checked:
     warnings: tuple[HamError, ...]
     ranges: Mapping[Place, Range] = field(default_factory=dict)  # for each choice of reals
     finer_picks: bool = True  # whether a single real takes a second decision, for precision
+
+    @property
+    def observer_sensors(self) -> list[Helper]:
+        """Those that the program calls. A file of helpers may well offer more."""
+        sensors = [helper for helper in self.vocabulary.helpers if helper.observer]
+        called = {call.name for call in self.program.calls} if sensors else ()
+        return [sensor for sensor in sensors if sensor.name in called]
 
     @property
     def is_all_tuned(self) -> bool:

@@ -62,6 +62,7 @@ class _Loader:
         self._name_of = name_of
         self._sources: dict[str, Source] = {}
         self._items: dict[str, Item] = {}
+        self._helper_files: dict[str, Place] = {}
         self._faults: list[HamError] = []
 
     def program(self, main: str) -> syntax.Program:
@@ -78,7 +79,7 @@ class _Loader:
         consts = tuple(item for item in items if isinstance(item, syntax.Const))
         machines = tuple(item for item in items if isinstance(item, syntax.Machine))
         domain, learner, budget = settings["domain"], settings.get("learner"), settings.get("train")
-        return syntax.Program(self._sources, domain, learner, budget, consts, machines)
+        return syntax.Program(self._sources, domain, learner, budget, consts, machines, self._helper_files)
 
     def _source(self, key: str) -> Source:
         name = self._name_of(key)
@@ -99,21 +100,26 @@ class _Loader:
     def _add_file(self, chain: tuple[str, ...]) -> None:
         """Adds the last file of a chain of imports that begins at the main file."""
         source = self._source(chain[-1])
-        # Two paths can lead to one file. Only the text tells so in a copy of the program that has left the disk.
-        repeated = any(source.text == other.text for other in self._sources.values())
-        self._sources[chain[-1]] = source
+        repeated = self._add_source(chain[-1], source)
         items, faults = parse_file(source)
         self._faults += () if repeated else faults
         for item in items:
             try:
                 if isinstance(item, Import):
-                    self._import(item.path, chain)
+                    self._import(item.path, item.place, chain)
                 elif not repeated and (len(chain) == 1 or not isinstance(item, Setting)):
                     self._define(item)
             except HamError as fault:
                 self._faults.append(fault.at(item.place))
 
-    def _import(self, path: str, chain: tuple[str, ...]) -> None:
+    def _add_source(self, key: str, source: Source) -> bool:
+        """Returns whether the program has that file already."""
+        # Two paths can lead to one file. Only the text tells so in a copy of the program that has left the disk.
+        repeated = any(source.text == other.text for other in self._sources.values())
+        self._sources[key] = source
+        return repeated
+
+    def _import(self, path: str, place: Place, chain: tuple[str, ...]) -> None:
         if not path.isprintable():
             raise HamError(f"cannot import {path!r}: separate folders with '/'")
         if PureWindowsPath(path).anchor:
@@ -127,7 +133,10 @@ class _Loader:
             raise HamError(f"imports are limited to a depth of {limits.IMPORT_DEPTH}")
         if len(self._sources) >= limits.FILES:
             raise HamError(f"a program is limited to {limits.FILES} files")
-        self._add_file((*chain, key))
+        if not key.endswith(".py"):
+            self._add_file((*chain, key))
+        elif not self._add_source(key, self._source(key)):  # Nothing here executes it.
+            self._helper_files[key] = place
 
     def _define(self, item: syntax.Machine | syntax.Const | Setting) -> None:
         if isinstance(item, Setting):

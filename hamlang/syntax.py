@@ -218,6 +218,11 @@ class Program:
     budget: Declaration | None  # `train(steps=...)`: how long to learn when the command does not say
     consts: tuple[Const, ...]
     machines: tuple[Machine, ...]
+    helper_files: Mapping[str, Place]  # the Python files among `sources` that it imports, and where
+
+    @property
+    def calls(self) -> list[Call]:
+        return [node for machine in self.machines for node in walk(machine) if isinstance(node, Call)]
 
 
 def children(node: Node) -> list[Node]:

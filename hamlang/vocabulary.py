@@ -1,12 +1,12 @@
-"""The names that a domain gives to programs. This is all that the language knows of a domain."""
+"""The names that a domain and Python helpers give to programs. This is all that the language knows of either."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hamlang.errors import HamError
+from hamlang.errors import HamError, Place
 from hamlang.values import Value, kind_of, show
 
 
@@ -58,6 +58,15 @@ class Sensor(Signature):
     """If it stands for all lists of reals between these two. `Choose` can then pick one, though none can be listed."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Helper(Sensor):
+    """A function of an imported Python file, or a sensor of an `observer` class there. It is read as a sensor is."""
+
+    function: Callable[..., object]
+    observer: type | None
+    place: Place  # of the import
+
+
 class Action(Signature):
     """Takes one time step."""
 
@@ -69,10 +78,16 @@ class Vocabulary:
     sensors: tuple[Sensor, ...] = ()
     actions: tuple[Action, ...] = ()
     constants: Mapping[str, Value] = field(default_factory=dict)
+    helpers: tuple[Helper, ...] = ()  # A domain has none: they come with a program.
 
     @property
     def calls(self) -> tuple[Signature, ...]:
-        return (*self.sensors, *self.actions)
+        return (*self.sensors, *self.actions, *self.helpers)
+
+    @property
+    def world_sensors(self) -> tuple[Sensor, ...]:
+        """All that tell of the environment: the domain's, and the observers'."""
+        return (*self.sensors, *(helper for helper in self.helpers if helper.observer))
 
 
 SELF = Sensor("Self", returns=int, personal=True)

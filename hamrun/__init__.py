@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from runtime.domains.python import Domain as Domain
     from runtime.domains.python import action as action
     from runtime.domains.python import sensor as sensor
+    from runtime.helpers import Observer as Observer
     from runtime.learners.contract import Diverged as Diverged
 
 _HOMES = {
@@ -40,6 +41,7 @@ _HOMES = {
     "Evaluation": "hamrun.playing.evaluation",
     "HamError": "hamlang.errors",
     "Interrupted": "hamrun.playing.interrupts",
+    "Observer": "runtime.helpers",
     "ProgramReturned": "hamrun.playing.controller",
     "Run": "hamrun.run",
     "Solution": "hamrun.analysis.solving",

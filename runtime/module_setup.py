@@ -54,7 +54,9 @@ def leave_observation(problem: Problem) -> Problem:
     environment.state_space = StateSpace(untiled=True)
 
     def thinned(line: syntax.Given | None) -> syntax.Given | None:
-        return line and syntax.Given(line.place, tuple(term for term in line.terms if not _is_observation(term)))
+        if line is None:
+            return None
+        return syntax.Given(line.place, tuple(term for term in line.terms if not _is_observation(term, environment)))
 
     machines = []
     for machine in checked.program.machines:
@@ -66,8 +68,9 @@ def leave_observation(problem: Problem) -> Problem:
     return replace(problem, checked=replace(checked, program=replace(checked.program, machines=tuple(machines))))
 
 
-def _is_observation(term: syntax.Expression) -> bool:
-    """The whole, or a part by its name."""
+def _is_observation(term: syntax.Expression, environment: Environment) -> bool:
+    """The whole, or a part by its name. The module is shown no text, so a part that is text stays."""
     if not (isinstance(term, syntax.Call) and term.name == _SENSOR):
         return False
-    return all(isinstance(key, syntax.Literal) and isinstance(key.value, str) for key in term.arguments)
+    keys = tuple(key.value for key in term.arguments if isinstance(key, syntax.Literal) and isinstance(key.value, str))
+    return len(keys) == len(term.arguments) and keys not in environment.text_parts

@@ -27,6 +27,7 @@ from runtime.engine.assembly import TilingTable, connect, new_decision, new_engi
 from runtime.engine.host import Host
 from runtime.engine.memory_limits import require_memory
 from runtime.engine.state import FAULT, Phase
+from runtime.helpers.observing import Observers
 from runtime.learners.contract import Learner, Play, Problem
 from runtime.learners.random import Random
 from runtime.native.random import Stream
@@ -75,7 +76,7 @@ class Session:
         builder = Builder(self.codes, checked.vocabulary, codec, add_tilings if learner.needs.state else None)
         state, states = self.policy.state, learned.machine_states
         self.engine = new_engine(environment, self.driver, state, learner.needs, decision, builder.graph, codec.heap)
-        self.host = Host(self.engine, builder, codec, states, self.driver)
+        self.host = Host(self.engine, builder, codec, states, self.driver, Observers(checked, self.driver))
         self.tuner = Tuner(checked, decision.random, not isinstance(learner, Random) or learner.defaults)
         self.host.tuned = self.tuner.value
         connect(self.host, self.policy)

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 import hamlang
 from hamlang import syntax
 from hamlang.checked import Checked
-from hamlang.errors import CheckError, HamError, Place, Source, in_order, suggestion
+from hamlang.errors import CheckError, HamError, Place, in_order, suggestion
 from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
+from hamlang.vocabulary import Helper
 from runtime import plugins
 from runtime.domains.contract import Environment
 from runtime.domains.foreign import blaming
@@ -93,7 +94,7 @@ def set_up(
     builder = _Builder(program, given, defaults or {})
     environment = builder.domain(env, trained, seed)
     builder.defaults = {**getattr(environment, "learner_defaults", {}), **builder.defaults}
-    checked = environment and builder.check(environment)
+    checked = environment and builder.check(environment, trained, seed)
     learner = learner or (program.learner.name if program.learner else None)
     named = bool(learner or _under("learner", given))
     problem = Problem(checked, environment, named=named) if environment and checked else None
@@ -115,6 +116,16 @@ def set_up(
     settings = Settings(program.domain.name, learner, given, builder.options)
     budget, select = _train_line(checked)
     return Setup(checked, environment, built_learner, settings, budget, builder.folder, select, named)
+
+
+def domain_alone(program: syntax.Program, settings: Settings, trained: Inventory | None, seed: int) -> Environment:
+    """A saved run's domain. Unlike `set_up`, this executes no helper and no torch module."""
+    builder = _Builder(program, dict(settings.overrides), settings.options)
+    environment = builder.domain(None, trained, seed)
+    if builder.faults:
+        raise CheckError(in_order(builder.faults))
+    assert environment
+    return environment
 
 
 def as_value(key: str, value: object) -> Value:
@@ -192,8 +203,15 @@ class _Builder:
             if not key.startswith("learner.") or ".py:" in str(value)
         )
         identity = (*(source.text for source in self.program.sources.values()), repr(options))
-        file = Source(line.name, self.program.sources[line.name].text) if line.quoted else None
-        return open_workspace(Path(line.place.source.name).parent, file, trained, identity)
+        file = line.name if line.quoted else None
+        texts = {name: self.program.sources[name].text for name in (file, *self.program.helper_files) if name}
+        return open_workspace(Path(line.place.source.name).parent, texts, file, trained, identity)
+
+    def _needed_workspace(self, trained: Inventory | None, seed: int) -> Workspace:
+        """For helpers or a torch module, which have files even if the domain has none."""
+        workspace = self.folder.workspace or self._workspace(self.program.domain, trained)
+        self.folder = Folder(workspace, trained, seed)
+        return workspace
 
     def _domain_class(self, line: syntax.Declaration) -> Any:
         if not line.quoted:
@@ -243,8 +261,7 @@ class _Builder:
         from runtime.module_setup import find_module, leave_observation, require_device
 
         assert learner.values
-        if not self.folder.workspace:  # The domain has no files, but the module does.
-            self.folder = Folder(self._workspace(self.program.domain, trained), trained, seed)
+        self._needed_workspace(trained, seed)
         values, device = (self._place_of("learner", option, self.program.learner) for option in ("values", "device"))
         with self._noting(values):
             learner = replace(learner, blueprint=find_module(learner.values, self.folder, problem.environment, device))
@@ -253,12 +270,25 @@ class _Builder:
                 require_device(learner.device)
         return learner, leave_observation(problem)
 
-    def check(self, environment: Environment) -> Checked | None:
+    def check(self, environment: Environment, trained: Inventory | None, seed: int) -> Checked | None:
+        if (helpers := self._helpers(trained, seed)) is None:
+            return None
         names = environment.vocabulary.constants  # so that `--set WAY=North` means the constant
         consts = {key: names.get(value, value) if type(value) is str else value for key, value in self.consts.items()}
         with self._noting():
-            return hamlang.check(self.program, environment.vocabulary, consts)
+            return hamlang.check(self.program, replace(environment.vocabulary, helpers=helpers), consts)
         return None
+
+    def _helpers(self, trained: Inventory | None, seed: int) -> tuple[Helper, ...] | None:
+        """None if a file is faulty, since each call of its functions would then be a fault too."""
+        helpers, found = list[Helper](), len(self.faults)
+        for name, place in self.program.helper_files.items():
+            from runtime.helpers.loading import load_helpers
+
+            workspace = self._needed_workspace(trained, seed)
+            with self._noting(place), self.folder:
+                helpers += load_helpers(self.program, name, workspace)
+        return tuple(helpers) if len(self.faults) == found else None
 
     def _const_overrides(self) -> dict[str, Value]:
         consts = {const.name for const in self.program.consts}

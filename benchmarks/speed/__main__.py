@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import hamrun
-from benchmarks.speed import adapter, interfaces, learning, scaling, simulator, starting, workers
+from benchmarks.speed import adapter, helpers, interfaces, learning, scaling, simulator, starting, workers
 from benchmarks.speed.measuring import Bench
 from benchmarks.speed.table import HEADING, Row
 
@@ -24,6 +24,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "scaling": scaling.rows,
     "interfaces": interfaces.rows,
     "adapter": adapter.rows,
+    "helpers": helpers.rows,
     "simulator": simulator.rows,
     "workers": workers.rows,
 }

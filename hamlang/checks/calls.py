@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hamlang import operators, syntax
-from hamlang.checks.context import BUILT_INS, Context
+from hamlang.checks.context import BUILT_INS, Context, Effect
 from hamlang.checks.given import neighbours_of, tiles_of
 from hamlang.checks.kinds import evident_kind
 from hamlang.checks.reals import bounds_of
+from hamlang.nesting import is_passed_as_is
 from hamlang.values import show
+from hamlang.vocabulary import Helper
 
 
 def check_calls(context: Context, machine: syntax.Machine) -> None:
@@ -72,6 +74,17 @@ def _check_domain_call(context: Context, call: syntax.Call) -> None:
     for parameter, argument in zip(signature.parameters, call.arguments, strict=True):
         if (literal := context.fold(argument)) and (objection := parameter.objection(literal.value)):
             context.fault(f"{call.name}'s '{parameter.name}' {objection}", argument)
+    if isinstance(signature, Helper):
+        _check_order(context, call)
+
+
+def _check_order(context: Context, call: syntax.Call) -> None:
+    """What is passed as it is gets read with the helper's call, so no time may pass after its place in the order."""
+    first = next((at for at, each in enumerate(call.arguments) if is_passed_as_is(each, context.signature)), None)
+    for argument in call.arguments[first + 1 :] if first is not None else ():
+        if context.effects(argument) & (Effect.ACT | Effect.FORK):
+            message = f"this argument of {call.name} may act, after an earlier one has been read; assign it first"
+            context.fault(message, argument)
 
 
 def _check_machine_call(context: Context, call: syntax.Call, machine: syntax.Machine) -> None:

@@ -11,10 +11,10 @@ from hamlang import folding, limits, operators, syntax
 from hamlang.checks.variables import assigned_in
 from hamlang.errors import HamError, suggestion
 from hamlang.values import Value
-from hamlang.vocabulary import THREAD_SENSORS, Action, Sensor, Signature, Vocabulary
+from hamlang.vocabulary import THREAD_SENSORS, Action, Helper, Sensor, Signature, Vocabulary
 
 BUILT_INS = (*operators.FUNCTIONS, "print", "tiles", "neighbours", "Choose")
-_RESERVED = frozenset(BUILT_INS) - operators.UNRESERVED
+RESERVED = frozenset(BUILT_INS) - operators.UNRESERVED
 
 
 class Effect(Flag):
@@ -30,7 +30,7 @@ class Effect(Flag):
 
 class Context:
     def __init__(self, program: syntax.Program, vocabulary: Vocabulary, overrides: Mapping[str, Value]) -> None:
-        self.program, self.sensors = program, vocabulary.sensors
+        self.program, self.sensors, self.helpers = program, vocabulary.world_sensors, vocabulary.helpers
         self.constants, self.faults = folding.resolve(program, overrides, vocabulary)
         self.constant_names = {*vocabulary.constants, *(const.name for const in program.consts)}  # faulty ones too
         self.warnings: list[HamError] = []
@@ -40,7 +40,7 @@ class Context:
         self.machines = {
             machine.name: machine
             for machine in program.machines
-            if machine.name not in self.signatures and machine.name not in _RESERVED
+            if machine.name not in self.signatures and machine.name not in RESERVED
         }
         self._hidden = folding.hidden_functions(program, vocabulary)
         self.functions = operators.FUNCTIONS.keys() - self._hidden
@@ -70,7 +70,8 @@ class Context:
     def role(self, name: str) -> str | None:
         """What a call of this name would be a call of."""
         if name in self.signatures:
-            return "an action" if isinstance(self.signatures[name][0], Action) else "a sensor"
+            first = self.signatures[name][0]
+            return "an action" if isinstance(first, Action) else "a helper" if isinstance(first, Helper) else "a sensor"
         return "a machine" if name in self.machines else "a built-in" if name in BUILT_INS else None
 
     def signature(self, call: syntax.Call) -> Signature | None:

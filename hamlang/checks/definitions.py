@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from hamlang import syntax
-from hamlang.checks.context import Context
+from hamlang.checks.context import RESERVED, Context
 from hamlang.errors import HamError, Place, suggestion
 from hamlang.values import show
+from hamlang.vocabulary import Helper
 
 _BUDGETS = ("episodes", "steps")
 _TRAIN_OPTIONS = (*_BUDGETS, "select")
@@ -18,12 +19,26 @@ def check_definitions(context: Context) -> None:
             context.fault(f"a machine cannot be named '{machine.name}': that is a constant", machine)
         elif machine.name not in context.machines:
             context.fault(f"a machine cannot be named '{machine.name}': that is {context.role(machine.name)}", machine)
+    for helper in context.helpers:
+        _check_helper(context, helper)
     _check_top(context)
     for declaration in filter(None, (program.domain, program.learner)):
         for option in declaration.options:
             context.required(option.value)
     if program.budget:
         _check_budget(context, program.budget)
+
+
+def _check_helper(context: Context, helper: Helper) -> None:
+    first = context.signatures[helper.name][0]
+    if isinstance(first, Helper) and (first.function, first.observer) != (helper.function, helper.observer):
+        message = f"there are two helpers named '{helper.name}'; the first is imported at {first.place}"
+    elif helper.name in RESERVED or not isinstance(first, Helper):
+        role = "a built-in" if helper.name in RESERVED else context.role(helper.name)
+        message = f"a helper cannot be named '{helper.name}': that is {role}; rename it, or begin its name with '_'"
+    else:
+        return
+    context.faults.append(HamError(message, helper.place))
 
 
 def _check_top(context: Context) -> None:

@@ -26,11 +26,11 @@ def blind_choices(checked: Checked) -> list[syntax.Choose]:
     There are none if the program reads a sensor, since the machine state may then tell the learner enough.
     A choice that is made once, or that has no sensor to read, may be a bandit's.
     """
-    sensors = {sensor.name for sensor in checked.vocabulary.sensors}
+    sensors = {sensor.name for sensor in checked.vocabulary.world_sensors}
     machines = {machine.name: machine for machine in checked.program.machines}
     found: dict[int, syntax.Choose] = {}  # by identity, since equal nodes may stand in different places
     called: set[tuple[str, bool, bool]] = set()
-    pending: list[tuple[syntax.Node, bool, bool]] = [(machines["Top"], False, False)] if sensors else []
+    pending: list[tuple[syntax.Node, bool, bool]] = [(machines["Top"], False, False)] * bool(checked.vocabulary.sensors)
     while pending:
         node, repeats, covered = pending.pop()
         inner = syntax.children(node)

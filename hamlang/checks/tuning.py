@@ -20,6 +20,7 @@ def tuned_places(context: Context, ranges: Mapping[Place, Range]) -> list[Place]
     nodes = (node for machine in context.machines.values() for node in syntax.walk(machine))
     calls = Counter(node.name for node in nodes if isinstance(node, syntax.Call))
     sensors, top = {sensor.name for sensor in context.sensors if not sensor.box}, context.machines["Top"]
+    computing = {"print", *context.functions, *(helper.name for helper in context.helpers if not helper.observer)}
     found: list[Place] = []
 
     def passes(node: syntax.Node) -> bool:
@@ -39,7 +40,7 @@ def tuned_places(context: Context, ranges: Mapping[Place, Range]) -> list[Place]
                     return False
                 if name in context.machines:  # One that is called from elsewhere too may choose again.
                     return calls[name] == 1 and passes(context.machines[name])
-                return name in context.functions or name == "print"
+                return name in computing
             case syntax.Assign() | syntax.Evaluate() | syntax.Operation() | syntax.Keyword() | syntax.Unpack():
                 return all(map(passes, syntax.children(node)))
         return isinstance(node, syntax.Literal | syntax.Name | syntax.Pass)

@@ -14,16 +14,18 @@ from hamlang.machine import instructions as ins
 from hamlang.machine.instructions import Code, Label
 from hamlang.machine.terms import Apply, Compound, Lazy, Sense, Term, Variable
 from hamlang.naming import Origin
+from hamlang.nesting import nest
 from hamlang.operators import CONSTANTS, FUNCTIONS
 from hamlang.spelling import spell
-from hamlang.vocabulary import THREAD_SENSORS, Sensor
+from hamlang.vocabulary import THREAD_SENSORS, Helper, Sensor
 
 
 class ExpressionLowering:
     def __init__(self, checked: Checked, codes: Mapping[str, Code], code: Code) -> None:
         self.checked, self.codes, self.code = checked, codes, code
         vocabulary = checked.vocabulary
-        self.sensors = {(call.name, len(call.parameters)): call for call in (*vocabulary.sensors, *THREAD_SENSORS)}
+        sensors = (*vocabulary.sensors, *vocabulary.helpers, *THREAD_SENSORS)
+        self.sensors = {(call.name, len(call.parameters)): call for call in sensors}
         self.actions = {(call.name, len(call.parameters)): call for call in vocabulary.actions}
         self.functions = FUNCTIONS.keys() - hidden_functions(checked.program, vocabulary)
         variables = assigned_in(code.source)
@@ -161,6 +163,9 @@ class ExpressionLowering:
         return result
 
     def call(self, call: syntax.Call) -> Term:
+        if isinstance(self.sensor_of(call), Helper):
+            nested, operands = nest(call, self.sensor_of)
+            return Sense(self.terms(operands), nested, call.place)
         place, terms = call.place, self.terms([*call.arguments, *(keyword.value for keyword in call.keywords)])
         if callee := self.codes.get(call.name):
             if call.keywords:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hamlang.machine.terms import Apply, Lazy, Sense, Term, Unknown
+from hamlang.nesting import NestedCall
 from hamlang.spelling import Spelled, call, literal, operation
 
 _CHECKS = ("elements", "unpack", "whole")  # These pass their operand on, and the user did not write them.
@@ -28,6 +30,8 @@ def spell_test(term: Term) -> str:
 
 def _spelled(term: Term) -> Spelled:
     match term:
+        case Sense(sensor=NestedCall() as nested, operands=operands):
+            return _nested(nested, map(_spelled, operands))
         case Sense(sensor=sensor, operands=operands):
             return call(sensor.name, [*map(_spelled, operands)])
         case Apply(operator=operator, operands=operands) | Lazy(operator=operator, operands=operands):
@@ -38,3 +42,12 @@ def _spelled(term: Term) -> Spelled:
             assert isinstance(term, Placeholder)
             return Spelled(term.name)
     return literal(term)
+
+
+def _nested(nested: NestedCall, operands: Iterator[Spelled]) -> Spelled:
+    def spelled(argument: NestedCall | str | None) -> Spelled:
+        if isinstance(argument, NestedCall):
+            return _nested(argument, operands)
+        return next(operands) if argument is None else literal(argument)
+
+    return call(nested.name, [*map(spelled, nested.arguments)])

@@ -24,7 +24,8 @@ def warnings_of(setup: Setup) -> tuple[HamError, ...]:
     environment = setup.environment
     is_blind = has_no_state(environment) and environment.max_steps > 1 and setup.learner.needs.state
     found = [*setup.checked.warnings, *(blindness(setup.checked) if is_blind else ())]
-    senses_reals = any(each.returns not in (int, bool) for each in environment.vocabulary.sensors)
+    sensors = (*environment.vocabulary.sensors, *setup.checked.vocabulary.helpers)
+    senses_reals = any(each.returns not in (int, bool) for each in sensors)
     if setup.learner.needs.state and (senses_reals or setup.checked.ranges):
         from hamlang.machine.forgetting import forgotten_choices  # A check on integers need not load these.
         from hamlang.machine.lowering import lower

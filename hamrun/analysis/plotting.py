@@ -74,7 +74,7 @@ def _curves(group: Sequence[Record], axis: str, points: int, frozen: bool) -> li
     if axis == "hours":
         domain = group[0].settings.domain
         is_foreign = domain.endswith(".py") or domain in ("gymnasium", "pettingzoo")  # whose Python a plot never runs
-        require_clock(domain, step_seconds := None if is_foreign else group[0].set_up().environment.step_seconds)
+        require_clock(domain, step_seconds := None if is_foreign else group[0].domain_alone().step_seconds)
     if frozen:
         return [frozen_curve(record.evaluations, step_seconds) for record in group]
     if axis == "episodes":

@@ -84,6 +84,9 @@ def solve_setup(setup: Setup) -> Solution:
     environment, gamma, line = setup.environment, setup.learner.needs.gamma, setup.checked.program.domain
     for place in setup.checked.ranges:
         raise HamError("a choice of reals has endless alternatives, so it cannot be solved; train instead", place)
+    for sensor in setup.checked.observer_sensors:
+        memory = f"{sensor.name} reads an observer's memory, which is no part of the domain's states"
+        raise HamError(f"{memory}, so the program cannot be solved; train instead", sensor.place)
     if not isinstance(environment, Exact):
         raise HamError(f"{line.name} offers no exact transitions, so it cannot be solved; train instead", line.place)
 

@@ -14,7 +14,7 @@ from hamrun.cli.shared import PATH, echo_json, json_option, learner_option, set_
 @set_option
 @json_option
 def command(programs: tuple[Path, ...], learner: str | None, overrides: dict[str, object], as_json: bool) -> None:
-    """Report every fault in a program, without running it."""
+    """Report every fault in a program, without playing it. Any Python that it names or imports is executed."""
     from hamlang.errors import CheckError, HamError
     from hamrun.analysis.checking import as_warning
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Hashable, Mapping
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from hamlang.errors import HamError
@@ -33,9 +34,12 @@ class Controller:
         remote = Remote(setup.environment)  # type: ignore[arg-type]
         self._table = remote.table
         played = frozen_policy(record, setup, policy_name(record, policy))
-        self._session = Session(
-            setup.checked, remote, played.setup.learner, seed, saved=played.saved, frozen=True, play=played.play
-        )
+        # Helpers may import or read more as they run. Nothing else here does, and entering costs more than a step.
+        self._folder = setup.folder if setup.checked.vocabulary.helpers else nullcontext()
+        with self._folder:
+            self._session = Session(
+                setup.checked, remote, played.setup.learner, seed, saved=played.saved, frozen=True, play=played.play
+            )
         self._masks_in_info = self._misses_info = bool(
             record.snapshot and record.snapshot.learned.index["tallies"].get("masks_in_info")
         )
@@ -52,6 +56,8 @@ class Controller:
     ) -> Any:
         """The action for `env.step`. For PettingZoo, a dict for `agents`, which are by default all those observed.
 
+        A Gymnasium team takes a tuple of observations, and gives a tuple of actions.
+
         `action_masks` is what the environment's method of that name returns, if it has one.
         """
         table, session = self._table, self._session
@@ -61,6 +67,8 @@ class Controller:
             logger.warning("this environment gives action masks in info, but act() got no info: none is obeyed")
         if not table.environment.team:
             table.seats[0].show(observation, info, ask)
+        elif table.environment.in_tuples:
+            table.show_tuple(observation, info, ask)
         else:
             for name, part in ("observations", observation), ("infos", {} if info is None else info):
                 if not isinstance(part, Mapping):
@@ -69,7 +77,8 @@ class Controller:
             table.show_team(observation, info, active, ask)
         if not self._returned:
             episodes, begun, self._begun = session.episodes, self._begun, False
-            session.run(episodes + 1, session.steps + begun)
+            with self._folder:
+                session.run(episodes + 1, session.steps + begun)
             self._begun, self._returned = True, session.episodes > episodes
         if self._returned:
             raise ProgramReturned("Top has returned, so the program has no more actions; call reset() to start again")
@@ -77,12 +86,16 @@ class Controller:
             actions = table.joint_action(session.driver.port)
         except HamError as fault:
             raise session.located(fault) from None
-        return actions if table.environment.team else actions[table.seats[0].name]
+        if not table.environment.team:
+            return actions[table.seats[0].name]
+        return tuple(actions.values()) if table.environment.in_tuples else actions
 
     def _asking(self, masks: Any) -> AskMask | None:
         environment = self._table.environment
         if masks is None:
             return _demand_masks if environment.has_mask_method and not self._masks_in_info else None
+        if environment.team and environment.in_tuples:
+            return self._table.masks_in_order(lambda: masks)
         from runtime.domains.spaces.seats import masks_by_agent
 
         return masks_by_agent(lambda: masks) if environment.team else lambda agent: masks

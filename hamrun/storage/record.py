@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 import hamlang
 from runtime.cache.rules import Rule
+from runtime.domains.contract import Environment
 from runtime.episodes import ENDINGS
 from runtime.files.inventory import Inventory
 from runtime.saving.snapshot import Saved, Snapshot
-from runtime.setup import Budget, Settings, Setup, set_up
+from runtime.setup import Budget, Settings, Setup, domain_alone, set_up
 
 Log = NDArray[np.void]
 """One row for each finished episode. Its `ending` is an index into `ENDINGS`."""
@@ -103,6 +104,10 @@ class Record:
         overrides = {**saved.overrides, **(overrides or {})}
         program = hamlang.parse(self.sources)
         return set_up(program, learner or saved.learner, overrides, saved.options, self.env, self.inventory, self.seed)
+
+    def domain_alone(self) -> Environment:
+        """As it was trained, with none of the program's helpers executed."""
+        return domain_alone(hamlang.parse(self.sources), self.settings, self.inventory, self.seed)
 
 
 def count_endings(log: Log, ending: str) -> int:

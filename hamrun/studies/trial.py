@@ -27,6 +27,7 @@ from runtime.episodes import TRUNCATED
 from runtime.files.inventory import Inventory
 from runtime.setup import Budget, Settings, Setup
 
+_PACKING_STEPS = 1_000
 _ONE_AT_A_TIME = threading.Lock()
 """A cluster's worker may have threads. They would gain nothing, and would share a domain's modules."""
 
@@ -95,15 +96,24 @@ def compile_for(recipe: Recipe) -> None:
 
 
 def packed(recipe: Recipe) -> Recipe:
-    """For another machine: also with the files that the domain reads when it begins an episode."""
+    """For another machine: also with the files that the domain reads when it begins an episode.
+
+    Only playing calls a program's helpers, so one that has any plays the start of an episode too.
+    """
     if not recipe.inventory:
         return recipe
     from runtime.domains.driver import Driver  # loads numba
+    from runtime.learners.random import Random
     from runtime.native.random import Stream
+    from runtime.session import Session
 
     setup = recipe.start(0).set_up()
     with suppress(HamError), setup.folder, closing((driver := Driver(setup.environment, Stream())).kernel):
         driver.reset()
+        if setup.checked.vocabulary.helpers:
+            session = Session(setup.checked, setup.environment, Random(), 0, frozen=True, driver=driver)
+            session.host.output_line = lambda line: None
+            session.run(1, _PACKING_STEPS)
     read = setup.folder.inventory()
     return replace(recipe, inventory=read and replace(read, absent=[], since=None))
 

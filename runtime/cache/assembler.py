@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from hamlang.machine.terms import Apply, Compound, Derive, Lazy, Register, Sense, Term, Unknown
+from hamlang.nesting import NestedCall
 from hamlang.values import Value, exact
 from hamlang.vocabulary import EFFECTORS, SELF, TUNED, Sensor, Vocabulary
 from runtime.cache import cells
@@ -76,6 +77,8 @@ class Assembler:
                 return [*left, (op.AND if operator == "and" else op.OR, len(right), 0, 0), *right]
             case Sense(sensor=sensor), _ if sensor is EFFECTORS:
                 return [(op.SELF, 0, 0, 0)]
+            case Sense(sensor=NestedCall(personal=personal)), _:
+                opcode, operand = op.HELP, int(personal)
             case Sense(sensor=sensor), _ if sensor is not TUNED:
                 opcode, operand = (op.SELF, 1) if sensor is SELF else (op.SENSE, self._sensors[sensor])
             case Apply(operator=operator), _:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Mapping
-from itertools import starmap
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,10 +43,16 @@ class Codec:
 
     def __init__(self, constants: Mapping[str, Value], symbols: Iterable[str | None] = FALSE_SYMBOLS) -> None:
         self.heap = Heap()
+        self._find_cells()
         self.symbols = list(symbols)
         self.named = list({value.name: value for value in constants.values() if isinstance(value, Named)}.values())
         self._symbol_numbers = {symbol: number for number, symbol in enumerate(self.symbols)}
         self._named_tags = {constant.name: tag for tag, constant in enumerate(self.named, INTEGER + 1)}
+
+    def _find_cells(self) -> None:
+        """Again whenever the heap has grown."""
+        self._cells, cells = self.heap.cells, self.heap.plain_cells()
+        self._tags, self._bits = cast("Any", cells["tag"].data), cast("Any", cells["bits"].data)
 
     def encode(self, value: Value) -> tuple[int, int]:
         if type(value) is int:
@@ -60,17 +65,23 @@ class Codec:
             return REAL, _BITS.unpack(_REAL.pack(value))[0]
         if isinstance(value, tuple):
             return LIST, self._store([(INTEGER, len(value)), *map(self.encode, value)])
+        return SYMBOL, self.symbol(value)
+
+    def symbol(self, value: str | None) -> int:
         if value not in self._symbol_numbers:
             self._symbol_numbers[value] = len(self.symbols)
             self.symbols.append(value)
-        return SYMBOL, self._symbol_numbers[value]
+        return self._symbol_numbers[value]
 
     def decode(self, tag: int, bits: int) -> Value:
         if tag >= INTEGER:
             return bits if tag == INTEGER else self.named[tag - INTEGER - 1]
         if tag == LIST:
-            cells = self.heap.plain_cells()
-            return tuple(starmap(self.decode, cells[bits + 1 : bits + 1 + cells.item(bits)[1]].tolist()))
+            if self.heap.cells is not self._cells:
+                self._find_cells()
+            end = bits + 1 + self._bits[bits]
+            tags, elements = self._tags[bits + 1 : end].tolist(), self._bits[bits + 1 : end].tolist()
+            return tuple(elements if tags.count(INTEGER) == len(tags) else map(self.decode, tags, elements))
         if tag == SYMBOL:
             return self.symbols[bits]
         return bool(bits) if tag == BOOLEAN else _REAL.unpack(_BITS.pack(bits))[0]

@@ -32,7 +32,7 @@ OWNED_REGISTER = 0
 
 class Step:
     opcode: int
-    operand: int  # a constant, register, jump, sensor or operator
+    operand: int  # a constant, register, jump, sensor or operator; of a helper, whether it is personal
     count: int  # of the values that it takes
     site: int  # for Python, which term of the program this is
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-STOP, CONSTANT, LOAD, STORE, JUMP, JUMP_UNLESS, AND, OR, SELF, SENSE, APPLY = range(11)
+STOP, CONSTANT, LOAD, STORE, JUMP, JUMP_UNLESS, AND, OR, SELF, SENSE, HELP, APPLY = range(12)
 
 OPERATORS: list[str] = []
 """Those that compiled code can do, in their usual cases. The interpreter's own table does the rest, and all faults."""

@@ -59,6 +59,8 @@ class Environment(ABC):
     """Sensors with no argument that give a network the state as numbers, where `state_space` does not."""
     real_sensors: frozenset[tuple[str, int]] = frozenset()
     """The name and count of arguments of each that is known to give reals, though it does not return a `float`."""
+    text_parts: frozenset[tuple[int | str, ...]] = frozenset()
+    """The keys that lead to each text in an observation. No `ArrayForm` stands for one."""
     exclusive: str | None = None
     """Why no second copy can be open beside the first, if none can."""
     step_seconds: float | None = None

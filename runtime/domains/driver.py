@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from hamlang.errors import HamError
 from hamlang.values import Value
 from hamlang.vocabulary import Action, Sensor, Signature
 from runtime.domains.contract import Environment
@@ -75,6 +79,23 @@ class Driver:
                 return tuple(port.elements[:length].tolist()) if is_list else sensor.returns(port.reading)
         assert kernel.sense_value, f"{sensor.name} needs the kernel's sense_value"
         return kernel.sense_value(number, effector, arguments)
+
+    def reader(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Callable[[], object]:
+        """A function that gives the present reading as it is: an array, if the domain has one there."""
+        if self.kernel.reader and sensor.returns is object:
+            return self.kernel.reader(self._sensors[sensor][0], effector, arguments)
+        return partial(self.sense, sensor, effector, arguments)
+
+    def percept(self, effector: int) -> tuple[Any, Any] | None:
+        """Its observation and info. A domain that has none shows the sensors that take no argument, by name."""
+        if self.kernel.percept:
+            return self.kernel.percept(effector)
+        readings = {}
+        for sensor in self._sensors:
+            if not sensor.parameters:
+                with suppress(HamError):  # A sensor may have no answer in a state where the program never asks.
+                    readings[sensor.name] = self.reader(sensor, effector, ())()
+        return readings, {}
 
     def command(self, effector: int, action: Action, arguments: tuple[Value, ...]) -> None:
         self.port.actions[effector], self.port.action_values[effector] = self._actions[action], arguments

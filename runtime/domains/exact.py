@@ -42,6 +42,10 @@ class Transitions(ABC, Generic[State]):
     def sense(self, state: State, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
         """What the sensor reads in this state."""
 
+    def sense_as_is(self, state: State, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> object:
+        """The same for a helper, which gets an array as an array."""
+        return self.sense(state, sensor, effector, arguments)
+
     @abstractmethod
     def actions(self, state: State) -> Iterable[JointAction]:
         """The joint actions that a flat policy picks from."""

@@ -122,3 +122,7 @@ class Kernel:
     """Whether it runs the user's Python, for which `random` and `numpy.random` must be seeded."""
     observation: Callable[[int], Sequence[NDArray[Any]]] | None = None
     """What an effector sees now: an array, which may be flat, for each of the environment's `observation_forms`."""
+    reader: Callable[[int, int, tuple[Value, ...]], Callable[[], object]] | None = None
+    """Like `sense_value`, for a helper: a function that gives the present reading as it is, an array as an array."""
+    percept: Callable[[int], tuple[Any, Any] | None] | None = None
+    """The observation and the info that the last reset or step gave an effector, if it gave it any."""

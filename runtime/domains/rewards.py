@@ -14,14 +14,33 @@ from runtime.domains.foreign import DomainError
 PLAIN_REWARDS = frozenset({float, int, np.float64, np.float32, np.int64})
 """Types that a hot loop may take as they are."""
 BOOLEANS = frozenset({bool, np.bool_})
+_FOR_VECTORS = (
+    "; a learner maximises one number, so weigh the parts into one, in your own code "
+    'or in a reward wrapper that the domain line names, as in wrappers=["weights:Weighted"]'
+)
 
 
 def read_reward(reward: object, what: str = "the reward") -> float:
     """A number, or an array or list that holds one. It may be NaN or infinite."""
     number = reward if type(reward) in PLAIN_REWARDS else _sole(reward)
     if not isinstance(number, Real | Decimal):
-        raise DomainError(f"{what} must be one number, not {described(reward)}")
+        advice = _FOR_VECTORS * (isinstance(number, list | tuple) and len(number) > 1)
+        raise DomainError(f"{what} must be one number, not {described(reward)}{advice}")
     return float(number)
+
+
+def read_shares(reward: Any, count: int) -> list[float]:
+    """A reward for each of a team, or one that is split evenly."""
+    if has_one_each(reward, count):
+        return [read_reward(share, "an agent's reward") for share in reward]
+    return [
+        read_reward(reward, f"a reward that is not a list of {count}" if count > 1 else "the reward") / count
+    ] * count
+
+
+def has_one_each(value: Any, count: int) -> bool:
+    """Whether it is a list or an array with an element for each member of a team."""
+    return count > 1 and (len(value) == count if isinstance(value, list | tuple) else np.shape(value)[:1] == (count,))
 
 
 def read_ending(flag: object, reward: object, what: str) -> bool:

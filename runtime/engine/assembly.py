@@ -123,8 +123,9 @@ def connect(host: Host, policy: Policy) -> None:
     host.meet_alternative = policy.meet_alternative
     engine.alternatives_shown = 0 if policy.meet_alternative else sys.maxsize
     engine.discount.q = policy.q or engine.discount.q
-    engine.reset = callbacks.wrap(kernel.reset, kernel.state, driver.port)
-    engine.step = callbacks.wrap(kernel.step, kernel.state, driver.port)
+    reset, step = host.observers.kernel_functions()
+    engine.reset = callbacks.wrap(reset, kernel.state, driver.port)
+    engine.step = callbacks.wrap(step, kernel.state, driver.port)
     engine.observe = callbacks.wrap(kernel.observe, kernel.state, driver.port)
     engine.sense = callbacks.wrap(kernel.sense, kernel.state, driver.port, numbers=1)
     engine.act = callbacks.wrap(policy.act, policy.state, engine.decision)

@@ -26,19 +26,20 @@ class Callbacks:
             try:
                 return function(*structs, *arguments[skipped:])
             except BaseException as exception:
-                return self._keep(exception)
+                return self.keep(exception)
 
         def guarded_pair() -> int:
             """The form of every step in Python. C lets it ignore its arguments, which it knows already."""
             try:
                 return function(structs[0], structs[1])
             except BaseException as exception:
-                return self._keep(exception)
+                return self.keep(exception)
 
         if skipped == 2 and not numbers:
             return ctypes.PYFUNCTYPE(ctypes.c_int64)(guarded_pair)
         return ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (skipped + numbers))(guarded)
 
-    def _keep(self, exception: BaseException) -> int:
+    def keep(self, exception: BaseException) -> int:
+        """For one that looking ahead must not pass by."""
         self.exception, self._engine.fatal = exception, True
         return FAULT

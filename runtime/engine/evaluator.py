@@ -5,6 +5,7 @@ from __future__ import annotations
 from runtime.cache import graph as g
 from runtime.cache import opcodes as op
 from runtime.cache.cells import INTEGER, LIST, REAL
+from runtime.engine.helper_calls import call_helper
 from runtime.engine.operators import is_true, new_list, number, operate, put, real_cell
 from runtime.engine.state import FAULT, Engine, Request, ask
 from runtime.native import Reals, entry, inlined, reserve
@@ -31,8 +32,14 @@ def evaluate(engine: Engine, thread: int, at: int) -> int:
             top -= step.count
             if step.opcode == op.APPLY:
                 tag, bits = operate(engine, step.operand, top, step.count)
-            else:
+            elif step.opcode != op.HELP:
                 tag, bits = _sense(engine, thread, step, top)
+            elif step.operand and not engine.threads[thread].alone:
+                tag, bits = FAULT, 0  # The interpreter words that fault.
+            else:
+                tag, bits = call_helper(engine, thread, step, top)
+                if tag == FAULT:  # It has been called, and must not be again.
+                    return FAULT
             if tag >= 0:
                 put(stack[top], tag, bits)
             else:

@@ -24,6 +24,7 @@ from runtime.cache.positions import RealLists
 from runtime.domains.driver import Driver
 from runtime.engine.faults import FaultReporter
 from runtime.engine.state import FAULT, NOBODY, Engine, Request
+from runtime.helpers.observing import Observers
 
 SMALLEST_HEAP = 1 << 16
 
@@ -31,8 +32,16 @@ SMALLEST_HEAP = 1 << 16
 class Host(FaultReporter):
     """Each `Request` is a method, on a thread and a number."""
 
-    def __init__(self, engine: Engine, builder: Builder, codec: Codec, states: MachineStates, driver: Driver) -> None:
-        super().__init__(engine, builder, codec, states, driver)
+    def __init__(
+        self,
+        engine: Engine,
+        builder: Builder,
+        codec: Codec,
+        states: MachineStates,
+        driver: Driver,
+        observers: Observers,
+    ) -> None:
+        super().__init__(engine, builder, codec, states, driver, observers)
         self.output_line: Callable[[str], object] = lambda line: print(line, file=sys.stderr)
         self.meet_alternative: Callable[[Stack, Value], None] | None = None
         self._wholes, self._census = MachineStates(), Census()
@@ -59,6 +68,7 @@ class Host(FaultReporter):
         """For whatever the graph's newest nodes need."""
         engine, builder = self.engine, self.builder
         engine.grow("stack", builder.assembler.longest + 1)
+        self._helper_calls.find_stack()
         engine.grow("memos", len(builder.memos))
         threads, registers = engine.registers.shape
         if builder.registers > registers:

@@ -75,6 +75,7 @@ def _begin_episode(engine: Engine) -> int:
 
 @inlined
 def _begin_instant(engine: Engine) -> int:
+    engine.instants += 1
     engine.visit_count = engine.decisions_this_step = 0
     for effector in range(len(engine.last_visits)):
         engine.last_visits[effector] = NOBODY

@@ -10,6 +10,7 @@ from hamlang.machine.interpreter import Event
 from hamlang.machine.stacks import Stack, mapped, without_recipes
 from hamlang.machine.terms import Register, Term
 from hamlang.machine.thread import Thread
+from hamlang.nesting import NestedCall
 from hamlang.values import Value
 from hamlang.vocabulary import TUNED, Sensor
 from runtime.cache import graph as g
@@ -20,16 +21,29 @@ from runtime.cache.machine_states import MachineStates
 from runtime.cache.positions import Position
 from runtime.domains.driver import Driver
 from runtime.engine.callbacks import Callbacks
+from runtime.engine.helper_calls import HelperCalls
 from runtime.engine.state import Engine
+from runtime.helpers.calling import Helpers
+from runtime.helpers.observing import Observers
 
 
 class Reader:
     tuned: Callable[[int], float]
     """This episode's value of the tuned real with this number."""
 
-    def __init__(self, engine: Engine, builder: Builder, codec: Codec, states: MachineStates, driver: Driver) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        builder: Builder,
+        codec: Codec,
+        states: MachineStates,
+        driver: Driver,
+        observers: Observers,
+    ) -> None:
         self.engine, self.builder, self.codec, self.states, self.driver = engine, builder, codec, states, driver
-        self.callbacks = Callbacks(engine)
+        self.callbacks, self.observers = Callbacks(engine), observers
+        helpers = Helpers(driver.reader, observers.instances)
+        self._helper_calls = HelperCalls(engine, builder.assembler.sites, codec, self.callbacks, helpers)
         self.situations: list[tuple[int, Stack]] = []  # each one's node, and its stack with the values filled in
 
     def _stack_values(self, count: int, first: int = 0) -> tuple[Value, ...]:
@@ -58,11 +72,13 @@ class Reader:
         return self._filled(thread, without_recipes(self._event(thread).stack))
 
     def _plain_thread(self, thread: int) -> Thread:
-        return Thread(self._sense, cast("tuple[int, ...]", self.register(thread, g.OWNED_REGISTER)))
+        return Thread(self.sense, cast("tuple[int, ...]", self.register(thread, g.OWNED_REGISTER)))
 
-    def _sense(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
+    def sense(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
         if sensor is TUNED:
             return self.tuned(cast("int", arguments[0]))
+        if isinstance(sensor, NestedCall):
+            return self._helper_calls.value(sensor, effector, arguments)
         return self.driver.sense(sensor, effector, arguments)
 
     def _event(self, thread: int) -> Event:

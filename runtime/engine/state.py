@@ -145,6 +145,7 @@ class Engine(Struct, forward=True):
     discount: Discount
 
     host: Callable[[int, int, int], int]
+    call_helper: Callable[[int], int]
     domain: Struct
     reset: Callable[[Struct, Port], int]
     step: Callable[[Struct, Port], int]
@@ -178,6 +179,9 @@ class Engine(Struct, forward=True):
     most_turns: int
     heap_limit: int
     fatal: bool
+    instants: int  # resets and steps so far: the domain's state stays the same while this does
+    helped_at: int  # the instant of the last call of a helper
+    helper_elements: Ints  # the bits of a short list that one has returned
 
     threads: Rows[Thread]
     registers: Sheet[Cell]

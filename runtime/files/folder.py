@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Folder:
-    workspace: Workspace | None = None  # A built-in domain has none, nor has one that the caller made.
+    workspace: Workspace | None = None  # A built-in domain needs none, nor does one that the caller made.
     trained: Inventory | None = None  # what the run that is being played has read before
     seed: int = 0  # that run's
 

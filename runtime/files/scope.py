@@ -18,7 +18,7 @@ class Treatment(Enum):
 
 
 class Scope:
-    """`homes` are the folders of the domain's file and of the program. A replica's `folder` stands for `origin`."""
+    """`homes` are the folders of the program and of its Python files. A replica's `folder` stands for `origin`."""
 
     def __init__(self, folder: Path, origin: Path, working: Path, homes: list[Path]) -> None:
         self.folder, self.origin, self.working, self.homes = folder, origin, working, homes

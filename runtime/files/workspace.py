@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import linecache
 import os
+import sys
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -25,21 +26,30 @@ _recent: dict[Hashable, Workspace] = {}
 class Workspace:
     """In the program's folder `origin` or, given what to `replicate`, in a replica of it.
 
-    A `domain_file` is named from that folder. Its text may be a run's copy, whatever the file now holds.
+    `texts` are the program's own Python files, named from that folder, and one of them may be the `domain_file`.
+    They may be a run's copies, whatever the files now hold.
     """
 
-    def __init__(self, origin: Path, working: Path, domain_file: Source | None, replicate: Inventory | None) -> None:
+    def __init__(
+        self,
+        origin: Path,
+        working: Path,
+        texts: Mapping[str, str],
+        domain_file: str | None,
+        replicate: Inventory | None,
+    ) -> None:
         self.origin = path = origin
         self._replicated = list(replicate.kept) if replicate else []
         if replicate:
-            self._replica = Replica(replicate, {domain_file.name: domain_file.text} if domain_file else {}, origin)
+            self._replica = Replica(replicate, dict(texts), origin)
             path = self._replica.folder
             working = under(path, replicate.working) if replicate.working else working
-        self.domain_path = under(path, domain_file.name) if domain_file else None
-        self._homes = list(dict.fromkeys([self.domain_path.parent if self.domain_path else path, path]))
+        self.domain_path = under(path, domain_file) if domain_file else None
+        first = self.domain_path.parent if self.domain_path else path
+        self._homes = list(dict.fromkeys([first, path, *(under(path, name).parent for name in texts)]))
         self._inner_cwd = str(working)
         self.path = path
-        self.reads = Reads(Scope(path, origin, working, self._homes), domain_file.text if domain_file else "")
+        self.reads = Reads(Scope(path, origin, working, self._homes), "\n".join(texts.values()))
         self._modules = Modules(self._homes, working, self.reads)
         self._executed: dict[str, ModuleType] = {}  # by file
         self._lines: dict[str, tuple[int, None, list[str], str]] = {}
@@ -79,8 +89,11 @@ class Workspace:
             linecache.cache.update(self._lines)
             # Under its own name if that is free, so that a pickle or a neighbour that imports it gets these classes.
             stem = Path(code.co_filename).stem
+            is_free = stem.isidentifier() and self._modules.provides(stem)
+            if is_free and getattr(sys.modules.get(stem), "__file__", None) == code.co_filename:
+                return sys.modules[stem]  # A neighbour has imported it already.
             spare = "_hamrun_domain" if Path(code.co_filename) == self.domain_path else "_hamrun_module"
-            module = ModuleType(stem if stem.isidentifier() and self._modules.provides(stem) else spare)
+            module = ModuleType(stem if is_free else spare)
             module.__file__ = code.co_filename
             self._modules.add(module)  # Dataclasses and annotations look their module up by its name.
             self._modules.execute(code, module)
@@ -101,7 +114,11 @@ class Workspace:
 
 
 def open_workspace(
-    program_folder: Path, domain_file: Source | None, trained: Inventory | None, identity: Hashable
+    program_folder: Path,
+    texts: Mapping[str, str],
+    domain_file: str | None,
+    trained: Inventory | None,
+    identity: Hashable,
 ) -> Workspace:
     """One that has served the same `identity` lately serves again, so that a slow import is not repeated.
 
@@ -109,12 +126,12 @@ def open_workspace(
     """
     origin = trained.origin() if trained else program_folder.resolve()
     working = under(origin, trained.working) if trained and trained.working else Path.cwd()
-    replicate = trained if trained and not _is_in_place(trained, domain_file, origin, working) else None
+    replicate = trained if trained and not _is_in_place(trained, texts, origin, working) else None
     key = (origin, working, repr(replicate), identity)
     with _ONE_AT_A_TIME:
         workspace = _recent.pop(key, None)
         if not (workspace and workspace.is_current()):
-            workspace = Workspace(origin, working, domain_file, replicate)
+            workspace = Workspace(origin, working, texts, domain_file, replicate)
         workspace.reads.first_spawn = None
         _recent[key] = workspace
         if len(_recent) > _REMEMBERED:
@@ -122,11 +139,11 @@ def open_workspace(
     return workspace
 
 
-def _is_in_place(trained: Inventory, domain_file: Source | None, origin: Path, working: Path) -> bool:
+def _is_in_place(trained: Inventory, texts: Mapping[str, str], origin: Path, working: Path) -> bool:
     if str(origin) != trained.folder or not working.is_dir():
         return False
     try:
-        if domain_file and under(origin, domain_file.name).read_text("utf-8-sig") != domain_file.text:
+        if any(under(origin, name).read_text("utf-8-sig") != text for name, text in texts.items()):
             return False
     except (OSError, ValueError):
         return False

@@ -62,7 +62,10 @@ class Checkpointer:
         return [type(state).__module__ for state in (self._engine.domain, self._policy.state)]
 
     def save(self) -> Saved:
-        in_episode = self._engine.progress.phase == Phase.BEFORE_STEP and self._host.driver.kernel.resumable
+        is_whole = (
+            self._host.driver.kernel.resumable and not self._host.observers.instances
+        )  # No memory of theirs is saved.
+        in_episode = self._engine.progress.phase == Phase.BEFORE_STEP and is_whole
         return Saved(
             {"writer": self.writer, "episode": save_threads(self._host) if in_episode else None}, self._arrays()
         )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import islice
 from typing import Any
 
 from hamlang.errors import HamError
 from hamlang.machine.stacks import identity
+from hamlang.nesting import NestedCall
 from hamlang.values import Value, exact
 from hamlang.vocabulary import Sensor
 from runtime.domains.exact import JointAction, Transitions
+from runtime.helpers.calling import Helpers
 from runtime.solver import limits
 from runtime.solver.process import Row
 
@@ -28,7 +30,7 @@ class Question:
     def answer(self, state: int) -> tuple[Value, Hashable]:
         """The reading, and a key for it."""
         if state not in self._answers:
-            reading = self._world.transitions.sense(self._world.states[state], *self._asked)
+            reading = self._world.sense(state, *self._asked)
             self._answers[state] = reading, exact(reading)
         return self._answers[state]
 
@@ -41,6 +43,7 @@ class World:
         self._numbers: dict[Hashable, int] = {}
         self._questions: dict[Hashable, Question] = {}
         self._steps: dict[Hashable, Row[int]] = {}
+        self._helpers, self._helped = Helpers(self._reader, {}), 0  # and the state that they are called in
         self.starts = [(chance, self._number(state)) for chance, state in transitions.starts() if chance]
         if not _is_distribution([chance for chance, _ in self.starts]):
             raise HamError(f"the domain's start states {_UNSOUND}")
@@ -48,10 +51,21 @@ class World:
         limits.require_pairs((transitions.state_count or 1) * sum(1 for _ in actions))
 
     def question(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Question:
-        key = sensor.name, effector, exact(arguments)
+        key = sensor if isinstance(sensor, NestedCall) else sensor.name, effector, exact(arguments)
         if key not in self._questions:
             self._questions[key] = Question(self, sensor, effector, arguments)
         return self._questions[key]
+
+    def sense(self, state: int, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
+        if not isinstance(sensor, NestedCall):
+            return self.transitions.sense(self.states[state], sensor, effector, arguments)
+        if state != self._helped:
+            self._helped = state
+            self._helpers.forget()
+        return self._helpers.value(sensor, effector, arguments)
+
+    def _reader(self, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Callable[[], object]:
+        return lambda: self.transitions.sense_as_is(self.states[self._helped], sensor, effector, arguments)
 
     def flat_rows(self, state: int) -> list[Row[int]]:
         rows = [self.step(state, each, action_key(each)) for each in self.transitions.actions(self.states[state])]

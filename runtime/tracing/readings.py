@@ -17,6 +17,7 @@ from hamlang.machine.interpreter import Event, alternatives, looking
 from hamlang.machine.stacks import Stack, exact_key, moved, tidied
 from hamlang.machine.terms import Sense, fold
 from hamlang.machine.thread import Thread, values_of
+from hamlang.nesting import NestedCall
 from hamlang.spelling import spell
 from hamlang.values import Value, show
 from runtime.session import Session
@@ -41,7 +42,7 @@ class Viewpoint:
     """One thread's, until the next step."""
 
     def __init__(self, session: Session, owned: tuple[int, ...], narration: Narration) -> None:
-        self.thread, self.narration = Thread(session.driver.sense, owned), narration
+        self.thread, self.narration = Thread(session.host.sense, owned), narration
 
     def run(self, stack: Stack) -> Event | None:
         """To where the thread would stop. A fault on the way is the program's only if it really goes there."""
@@ -87,7 +88,7 @@ class Viewpoint:
 
     def _terms(self, event: Event, report: ins.Report) -> Iterator[Given]:
         for source, term, value in zip(report.sources, report.terms, values_of(event), strict=True):
-            if isinstance(term, Sense) and term.operands:
+            if isinstance(term, Sense) and term.operands and not isinstance(term.sensor, NestedCall):
                 folded = (fold(operand, event.stack[-1].values, self.thread.sense) for operand in term.operands)
                 name, arguments = term.sensor.name, cast("tuple[Value, ...]", tuple(folded))
                 meaning = self.narration.call(self.thread.owned[0], name, arguments)

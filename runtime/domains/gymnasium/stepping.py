@@ -24,7 +24,7 @@ from runtime.native.fields import real_field
 
 def kernel(environment: SpacesEnvironment) -> Kernel:
     table = Seating(environment, environment.make())
-    (seat,), env = table.seats, _without_guards(table.env, environment.max_steps)
+    (seat,), env = table.seats, without_guards(table.env, environment.max_steps)
     env_reset, env_step, method = seeded_reset(env), env.step, mask_method(table.env)
     ask = (lambda agent: method()) if method else None
     shape, whole = seat.layout.plain_shape, seat.layout.number_kind is int
@@ -57,6 +57,7 @@ def kernel(environment: SpacesEnvironment) -> Kernel:
                 observation, paid, terminated, truncated, info = checked(result, env, "step")
             if type(info) is not dict:
                 checked(result, env, "step")
+            seat.observation, seat.info = observation, info
             reward.value = paid if type(paid) in PLAIN_REWARDS else read_reward(paid)
             if terminated is False and truncated is False:
                 outcome = GOES_ON
@@ -99,7 +100,7 @@ def kernel(environment: SpacesEnvironment) -> Kernel:
     return replace(table.kernel(reset, step), may_draw_globally=not type(env).__module__.startswith("gymnasium.envs."))
 
 
-def _without_guards(env: Any, max_steps: int) -> Any:
+def without_guards(env: Any, max_steps: int) -> Any:
     """Peels off the wrappers of `gymnasium.make`, whose work the engine and the board do already."""
     while type(env) in (wrappers.OrderEnforcing, wrappers.PassiveEnvChecker) or (
         type(env) is wrappers.TimeLimit and env._max_episode_steps >= max_steps

@@ -29,10 +29,18 @@ class PettingZoo(SpacesEnvironment):
     shares_reward = True
 
     def __init__(
-        self, supplied: Any = None, /, env: str | None = None, max_steps: int | None = None, **options: Any
+        self,
+        supplied: Any = None,
+        /,
+        env: str | None = None,
+        max_steps: int | None = None,
+        wrappers: Any = (),
+        **options: Any,
     ) -> None:
         self.supplied = supplied is not None
-        super().__init__(supplied if self.supplied else _factory_in(env), env or "the environment", max_steps, options)
+        super().__init__(
+            supplied if self.supplied else _factory_in(env), env or "the environment", max_steps, wrappers, options
+        )
 
     def spaces_of(self, env: Any) -> list[tuple[Hashable, gymnasium.Space[Any], gymnasium.Space[Any]]]:
         if isinstance(env, pettingzoo.AECEnv):

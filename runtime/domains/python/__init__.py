@@ -40,7 +40,7 @@ class Domain(ABC):
 
 
 def sensor(method: Method) -> Method:
-    """Marks a method that reads the state and changes nothing."""
+    """Marks a method, of a domain or an observer, that reads the state and changes nothing."""
     setattr(method, ROLE, Sensor)
     return method
 

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import getmembers, signature
-from numbers import Integral, Real
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-import numpy as np
-
-from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value
 from hamlang.vocabulary import Action, Parameter, Sensor, Signature
-from runtime.domains.foreign import RAISED, DomainError, blame
+from runtime.domains.foreign import RAISED, blame
 from runtime.domains.python import ROLE, Domain
+from runtime.domains.readings import as_answer
 
 
 @dataclass(frozen=True)
@@ -39,17 +35,7 @@ class Call:
     def as_value(self, reading: object, effector: int) -> Value:
         """A sensor's answer, as a value of the language."""
         assert isinstance(self.signature, Sensor)
-        kind = self.signature.returns
-        try:
-            value = _as_value(reading)
-        except ValueError as problem:
-            raise DomainError(f"{self.signature.name} returned {problem}", effector=effector) from None
-        if kind is object:
-            return value
-        if not isinstance(value, int | float) or (kind is not float and not float(value).is_integer()):
-            message = f"{self.signature.name} is annotated '-> {kind.__name__}', but it returned {reading!r}"
-            raise DomainError(message, effector=effector)
-        return kind(value)
+        return as_answer(self.signature, reading, effector)
 
 
 def calls_of(domain: type[Domain], role: type[Signature]) -> list[Call]:
@@ -78,28 +64,3 @@ def _parameter(name: str, hint: Any) -> Parameter:
     if kind is int and limits:
         return Parameter(name, int, min(limits[0], limits[-1]), max(limits[0], limits[-1]))
     return Parameter(name, kind if kind in (int, float) else object)
-
-
-def _as_value(reading: Any) -> Value:
-    kind = type(reading)  # The plain types come first, since a test against an abstract class is slow.
-    if (kind is int and reading in INTEGER_RANGE) or (kind is float and reading == reading):
-        return reading
-    if kind is list or kind is tuple:
-        return tuple(map(_as_value, reading))
-    if isinstance(reading, np.ndarray | np.generic):
-        reading = reading.tolist()
-    if reading is None or isinstance(reading, bool):
-        return reading
-    if isinstance(reading, str):
-        return str.__str__(reading)
-    if isinstance(reading, list | tuple | range):
-        return tuple(map(_as_value, reading))
-    if isinstance(reading, Integral):
-        if int(reading) not in INTEGER_RANGE:
-            raise ValueError(f"{reading}, which does not fit in a 64-bit integer")
-        return int(reading)
-    if not isinstance(reading, Real):
-        raise ValueError(f"a {type(reading).__name__}; a program can take numbers, booleans, strings and lists")
-    if math.isnan(reading):
-        raise ValueError("NaN")
-    return float(reading)

@@ -45,9 +45,12 @@ class DomainTransitions(Transitions[Hashable]):
             ]
 
     def sense(self, state: Hashable, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> Value:
+        return self._sensors[sensor].as_value(self.sense_as_is(state, sensor, effector, arguments), effector)
+
+    def sense_as_is(self, state: Hashable, sensor: Sensor, effector: int, arguments: tuple[Value, ...]) -> object:
         with blaming("set_state"):
             self._methods["set_state"](self._domain, state)
-        return self._sensors[sensor].read(self._domain, effector, arguments)
+        return self._sensors[sensor](self._domain, effector, arguments)
 
     def actions(self, state: Hashable) -> list[JointAction]:
         with blaming("actions"):

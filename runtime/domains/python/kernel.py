@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from hamlang.errors import HamError
 from hamlang.values import Value, has_real
@@ -18,7 +16,8 @@ from runtime.domains.foreign import DomainError
 from runtime.domains.kernel import GOES_ON, IDLE, TERMINATED, Kernel, Port
 from runtime.domains.python.calls import Call
 from runtime.domains.python.description import DescribedDomain
-from runtime.domains.rewards import PLAIN_REWARDS, described, read_ending, read_reward
+from runtime.domains.readings import key_word
+from runtime.domains.rewards import PLAIN_REWARDS, described, read_ending, read_shares
 from runtime.limits import EXACT
 from runtime.native import Struct
 
@@ -48,7 +47,13 @@ class RunningDomain(Struct):
         functions = own.reset, own.step, own.observe, own.sense, self.sense_value
         observation = partial(self.environment.observation, self.domain)
         return Kernel(
-            self, *functions, resumable=False, notes=self.notes, may_draw_globally=True, observation=observation
+            self,
+            *functions,
+            resumable=False,
+            notes=self.notes,
+            may_draw_globally=True,
+            observation=observation,
+            reader=self.reader,
         )
 
     def draw(self) -> Any:
@@ -109,6 +114,9 @@ class RunningDomain(Struct):
     def sense_value(self, number: int, effector: int, arguments: tuple[Value, ...]) -> Value:
         return self._sensors[number].read(self.domain, effector, arguments)
 
+    def reader(self, number: int, effector: int, arguments: tuple[Value, ...]) -> Callable[[], object]:
+        return partial(self._sensors[number], self.domain, effector, arguments)
+
     def observe(self, port: Port) -> int:
         key, domain = port.key, self.domain
         for at, (call, effector) in enumerate(self._state_sensors):
@@ -118,13 +126,12 @@ class RunningDomain(Struct):
         return 0
 
     def _word(self, call: Call, effector: int, reading: object) -> int:
-        """Any reading as 64 bits that are the same in every process."""
         value = call.as_value(reading, effector)
         if isinstance(value, int):
             return value
         if has_real(value):
             self._real_keys.add(call.signature.name)
-        return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest(), signed=True)
+        return key_word(value)
 
     def notes(self) -> list[str]:
         advice = "each counts as a state of its own unless 'given' says otherwise; annotate it '-> float' for a network"
@@ -139,7 +146,7 @@ def _outcome(call: Call, result: Any, effector: int, count: int) -> tuple[list[f
         if type(reward) in PLAIN_REWARDS and type(done) is bool:
             shares = [float(reward) / count] * count
         else:
-            shares, done = _shares(reward, count), read_ending(done, reward, "done")
+            shares, done = read_shares(reward, count), read_ending(done, reward, "done")
     except (TypeError, ValueError, DomainError) as problem:
         each = f", with one reward or {count}" if count > 1 else ""
         detail = f": {problem}" if isinstance(problem, DomainError) else ""
@@ -148,9 +155,3 @@ def _outcome(call: Call, result: Any, effector: int, count: int) -> tuple[list[f
     if not math.isfinite(sum(shares)):
         raise DomainError(f"{name} returned a reward of {reward}", effector=effector)
     return shares, done
-
-
-def _shares(reward: Any, count: int) -> list[float]:
-    if count > 1 and np.shape(reward)[:1] == (count,):
-        return [read_reward(share) for share in reward]
-    return [read_reward(reward) / count] * count

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Controls:
 
     def __init__(self, space: spaces.Space[Any]) -> None:
         self.space = space
-        self.low, self.high = (np.ravel(bound) for bound in bounds_of(space, "action"))
+        self.low, self.high = (np.ravel(bound) for bound in bounds_of(space))
         self.discrete = isinstance(space, spaces.Discrete)
         self.whole = not np.issubdtype(space.dtype, np.floating)
         self.ranges = (
@@ -39,6 +39,9 @@ class Controls:
         """Each component's values. A Box has no such list."""
         finite = (np.clip(bound, -_HUGE, _HUGE).tolist() for bound in (self.low, self.high) if not self.whole)
         self._real_bounds = list(zip(*finite, strict=True))
+        self._size_mask()
+
+    def _size_mask(self) -> None:
         values = sum(map(len, self.ranges))
         self.mask_size = values if values <= _MOST_FLAGS else 0
         self.listable = bool(self.mask_size) and math.prod(map(len, self.ranges)) <= ALTERNATIVES
@@ -61,7 +64,14 @@ class Controls:
                 return (
                     int(action[0]) if self.discrete else action.astype(self.space.dtype).reshape(self.space.shape or ())
                 )
-        raise DomainError(f"Act({show(value)}) is outside the action space, {self.space}")
+        raise self._outside(value)
+
+    def _outside(self, value: Value) -> DomainError:
+        return DomainError(f"Act({show(value)}) is outside the action space, {self.space}")
+
+    def numbers(self, action: Any) -> list[Any]:
+        """The components of what `convert` has given."""
+        return np.ravel(action).tolist()
 
     def listing(self, mask: NDArray[np.int8]) -> tuple[Value, ...]:
         """`Actions()`."""
@@ -79,7 +89,7 @@ class Controls:
         return tuple(product(*allowed))
 
     def is_masked(self, action: Any, mask: NDArray[np.int8]) -> bool:
-        components = zip(np.ravel(action).tolist(), self._allowed(mask), strict=False)
+        components = zip(self.numbers(action), self._allowed(mask), strict=False)
         return any(value not in allowed for value, allowed in components)
 
     def idle(self, mask: NDArray[np.int8]) -> Value:
@@ -101,6 +111,58 @@ class Controls:
     def _allowed(self, mask: NDArray[np.int8]) -> list[list[int]]:
         flags = iter(mask.tolist())
         return [[value for value in values if next(flags)] for values in self.ranges]
+
+
+class CompoundControls(Controls):
+    """A Tuple or a Dict. Its components are those of its parts, end to end in the space's own order."""
+
+    def __init__(self, space: Any) -> None:
+        self.space, self._keys = space, list(space.spaces) if isinstance(space, spaces.Dict) else None
+        self._parts = [controls_of(part) for part in self._listed(space.spaces)]
+        self.low = np.concatenate([part.low for part in self._parts])
+        self.high = np.concatenate([part.high for part in self._parts])
+        self.discrete, self.whole = False, any(part.whole for part in self._parts)
+        has_ranges = all(part.ranges for part in self._parts)
+        self.ranges = [values for part in self._parts for values in part.ranges] if has_ranges else []
+        self._size_mask()
+
+    def convert(self, value: Value) -> Any:
+        """From an element for each part, or from one flat list, as `Actions()` has them."""
+        elements = value if isinstance(value, tuple) else (value,)
+        if len(elements) == len(self.low) and not any(isinstance(each, tuple) for each in elements):
+            rest = iter(elements)
+            elements = tuple(tuple(islice(rest, len(part.low))) for part in self._parts)
+        if len(elements) != len(self._parts):
+            raise self._outside(value)
+        try:
+            actions = [part.convert(element) for part, element in zip(self._parts, elements, strict=True)]
+        except DomainError:
+            raise self._outside(value) from None
+        return tuple(actions) if self._keys is None else dict(zip(self._keys, actions, strict=True))
+
+    def numbers(self, action: Any) -> list[Any]:
+        pairs = zip(self._parts, self._listed(action), strict=True)
+        return [number for part, own in pairs for number in part.numbers(own)]
+
+    def idle(self, mask: NDArray[np.int8]) -> Value:
+        if self.mask_size:
+            return super().idle(mask)
+        return tuple(part.idle(np.ones(part.mask_size, np.int8)) for part in self._parts)
+
+    def flags(self, mask: Any) -> NDArray[Any]:
+        """Also a mask for each part, as the space's `sample` takes."""
+        if isinstance(mask, Mapping) and mask.keys() == set(self._keys or ()):
+            mask = self._listed(mask)
+        if isinstance(mask, tuple | list) and len(mask) == len(self._parts):
+            return np.concatenate([part.flags(own) for part, own in zip(self._parts, mask, strict=True)])
+        return super().flags(mask)
+
+    def _listed(self, parts: Any) -> Sequence[Any]:
+        return parts if self._keys is None else [parts[key] for key in self._keys]
+
+
+def controls_of(space: spaces.Space[Any]) -> Controls:
+    return CompoundControls(space) if isinstance(space, spaces.Tuple | spaces.Dict) else Controls(space)
 
 
 def shared_box(controls: Sequence[Controls]) -> tuple[tuple[float, ...], tuple[float, ...]] | None:

@@ -18,10 +18,10 @@ from runtime.domains.contract import ArrayForm, Environment, StateSpace
 from runtime.domains.drawing import Artist
 from runtime.domains.foreign import LEARNER_DEFAULTS, blaming
 from runtime.domains.global_generators import fixed_chance
-from runtime.domains.spaces.actions import UNBOUNDED, Controls, shared_box
+from runtime.domains.spaces.actions import UNBOUNDED, Controls, controls_of, shared_box
 from runtime.domains.spaces.drawing import artist
 from runtime.domains.spaces.observations import Layout, Leaf
-from runtime.domains.spaces.wrappers import mask_method, step_limit
+from runtime.domains.spaces.wrappers import mask_method, step_limit, wrapping
 from runtime.limits import EXACT
 
 _MOST_KEYS = 1024  # More integers than this are a picture, whose pixels no table should be keyed on.
@@ -56,14 +56,18 @@ class SpacesEnvironment(Environment):
 
     learner_defaults = LEARNER_DEFAULTS
     team: bool
-    """Whether observations and actions come as dicts by agent."""
+    """Whether there is an observation and an action for each agent."""
+    in_tuples = False
+    """Whether a team's come as tuples, and not as dicts by agent."""
     source_option: str
     """The option that names the environment, which one that is supplied from Python replaces."""
     supplied: bool
     """Whether it comes from Python, and not from that option."""
 
-    def __init__(self, source: Any, name: str, max_steps: int | None, options: Mapping[str, Any]) -> None:
-        self.name, self.options = name, options
+    def __init__(
+        self, source: Any, name: str, max_steps: int | None, wrappers: Value, options: Mapping[str, Any]
+    ) -> None:
+        self.name, self.options, self._wrap = name, options, wrapping(wrappers)
         self._factory: Callable[..., Any] | None = source if callable(source) else None
         self.borrowed = None if self._factory else source
         """The user's own object, which is never closed here. A function that keeps returning one object lends it."""
@@ -71,7 +75,7 @@ class SpacesEnvironment(Environment):
             raise HamError(f"the option '{next(iter(options))}' cannot reach an environment that is already made")
         with self._first_sample() as env, blaming(name):
             self.agents = [
-                Agent(agent, Layout(observations), Controls(actions))
+                Agent(agent, Layout(observations), controls_of(actions))
                 for agent, observations, actions in self.spaces_of(env)
             ]
             self.max_steps = step_limit(env) if max_steps is None else max_steps
@@ -83,6 +87,7 @@ class SpacesEnvironment(Environment):
         self.effectors = len(self.agents)
         self.vocabulary = Vocabulary(self._sensors(), (Action("Act", (self._action_parameter(),)),))
         self.state_space = self._state_space()
+        self.text_parts = frozenset(path for agent in self.agents for path, _ in agent.layout.texts)
         self._describe_numbers()
 
     @abstractmethod
@@ -92,7 +97,8 @@ class SpacesEnvironment(Environment):
     def make(self, **options: Any) -> Any:
         """A new environment, with further options such as `render_mode`; or else the object that was supplied."""
         with fixed_chance(), blaming(f"making {self.name}"):
-            return self._factory(**{**self.options, **options}) if self._factory else self.borrowed
+            self._newest = self._factory(**{**self.options, **options}) if self._factory else self.borrowed
+            return self._wrap(self._newest)
 
     def release(self, env: Any) -> None:
         """Closes an environment from `make`, unless it is the user's."""
@@ -116,7 +122,7 @@ class SpacesEnvironment(Environment):
             if callable(maker) and not isinstance(maker, type):
                 with suppress(HamError), self.sample() as second:  # If two cannot be open at once, it makes them.
                     if getattr(second, "unwrapped", second) is getattr(env, "unwrapped", env):
-                        self.borrowed = env
+                        self.borrowed = self._newest  # without the program's wrappers
             yield env
 
     def artist(self) -> Artist | None:
@@ -140,10 +146,11 @@ class SpacesEnvironment(Environment):
         depth, size = max(layout.depth for layout in layouts), max(layout.size for layout in layouts)
         first = _Part("part", object, layouts=layouts) if kind is object else Parameter("i", int, 0, size - 1)
         parameters = (first, *[Parameter("part", object)] * (depth - 1))
+        to_numbers = (max(layout.flat_depth for layout in layouts), depth)
         listed = list if self._action_parameter().kind is int else object
         return (
             Sensor("Actions", (), listed, True, shared_box([agent.controls for agent in self.agents])),
-            *(Sensor("Obs", parameters[:n], kind if n == depth else object, True) for n in range(depth + 1)),
+            *(Sensor("Obs", parameters[:n], kind if n in to_numbers else object, True) for n in range(depth + 1)),
             *([Sensor("Active", (), bool, True)] if self.team else []),
         )
 
@@ -167,7 +174,8 @@ class SpacesEnvironment(Environment):
         is_plain &= space.keys <= 1 or bool(space.tilings)
         self.telling_sensors = () if is_plain and not self.team else ("Obs",)
         if not all(leaf.whole for leaf in leaves):
-            most = 0 if any(leaf.whole for leaf in leaves) else max(agent.layout.depth for agent in self.agents)
+            is_mixed = any(leaf.whole for leaf in leaves) or any(agent.layout.foreign for agent in self.agents)
+            most = 0 if is_mixed else max(agent.layout.depth for agent in self.agents)
             self.real_sensors = frozenset(("Obs", count) for count in range(most + 1))
 
     def _state_space(self) -> StateSpace:
@@ -176,7 +184,7 @@ class SpacesEnvironment(Environment):
         tilings: list[Tiling] = []
         for agent in self.agents:
             leaves = agent.layout.state
-            integers = sum(len(leaf.low) for leaf in leaves if leaf.whole)
+            integers = sum(len(leaf.low) for leaf in leaves if leaf.whole) + len(agent.layout.texts)
             reals = _numbers([leaf for leaf in leaves if not leaf.whole])
             if max(integers, len(reals)) > _MOST_KEYS or not all(_bounded(*number) for number in reals):
                 return StateSpace(untiled=True)

@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +16,16 @@ from numpy.typing import NDArray
 from hamlang.errors import HamError, suggestion
 from hamlang.limits import INTEGER_RANGE
 from hamlang.values import Value, show
+from runtime.domains.readings import as_value, key_word
 
 MASK = "action_mask"
 """The key of a mask, in an observation or in `info`."""
 
 Reals = NDArray[np.float64]
 Path = tuple[int | str, ...]
+
+_NUMERIC = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)
+_text_key = lru_cache(1024)(key_word)
 
 
 class Row(NamedTuple):
@@ -36,7 +41,7 @@ class Misfit(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
-    """A space with no others inside it."""
+    """A space of numbers, with no others inside it."""
 
     path: Path
     start: int
@@ -45,6 +50,7 @@ class Leaf:
     low: NDArray[Any]  # flat, like `high`
     high: NDArray[Any]
     categorical: bool
+    dtype: Any  # the space's
 
     @property
     def end(self) -> int:
@@ -62,22 +68,38 @@ class Leaf:
 
     def spell(self, at: int) -> str:
         """How a program reads one of its numbers."""
-        steps = (*self.path, at) if self.shape else self.path
-        return f"Obs({', '.join(map(json.dumps, steps))})"
+        return _spelled((*self.path, at) if self.shape else self.path)
 
 
-Node = Leaf | dict[Any, Any]
+@dataclass(frozen=True, eq=False)
+class Foreign:
+    """A space of anything else, such as text or a graph. Such a part stays in the observation until it is read."""
+
+    path: Path
+    key_place: int | None  # Text belongs to s, by a hash that has this place among the row's integers.
+
+    def part_of(self, observation: Any) -> Any:
+        try:
+            return part_at(observation, self.path)
+        except (TypeError, LookupError):
+            raise HamError(f"the observation lacks {_spelled(self.path)}, which its space has") from None
+
+
+Node = Leaf | Foreign | dict[Any, Any]
 """A Tuple or a Dict is a dict from each position or key to its node."""
 
 
 class Layout:
     def __init__(self, space: spaces.Space[Any]) -> None:
         self.leaves: list[Leaf] = []
+        self.foreign: list[Foreign] = []
         self.size = 0
         self.root = self._add(space, ())
         self.has_mask = isinstance(space, spaces.Dict) and MASK in space.spaces
         self.state = [leaf for leaf in self.leaves if leaf.path[:1] != (MASK,)]
         """The leaves that make up s."""
+        self.texts = [(part.path, part.key_place) for part in self.foreign if part.key_place is not None]
+        """The rest of s."""
         root = self.root
         self.plain_shape = root.shape if isinstance(root, Leaf) and len(root.shape) <= 1 and not root.unsigned else None
         """The shape of an observation that can be assigned to its row as it is."""
@@ -86,11 +108,16 @@ class Layout:
         if isinstance(space, spaces.Dict | spaces.Tuple):
             parts = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
             return {key: self._add(part, (*path, key)) for key, part in parts}
-        low, high = bounds_of(space, "observation")
+        if not isinstance(space, _NUMERIC):
+            is_text = getattr(space.dtype, "kind", None) == "U"  # as it is in `Text`, and in MiniGrid's missions
+            self.foreign.append(Foreign(path, self.size if is_text else None))
+            self.size += is_text
+            return self.foreign[-1]
+        low, high = bounds_of(space)
         whole = not np.issubdtype(space.dtype, np.floating)
         flat = (np.ravel(bound).astype(space.dtype if whole else float) for bound in (low, high))
         categorical = isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
-        leaf = Leaf(path, self.size, np.shape(low), whole, next(flat), next(flat), categorical)
+        leaf = Leaf(path, self.size, np.shape(low), whole, next(flat), next(flat), categorical, space.dtype)
         self.leaves.append(leaf)
         self.size = leaf.end
         return leaf
@@ -98,12 +125,20 @@ class Layout:
     @property
     def depth(self) -> int:
         """The most arguments that `Obs` can take."""
-        return max((len(leaf.path) + bool(leaf.shape) for leaf in self.leaves), default=0)
+        return max([self.flat_depth, *(len(leaf.path) + len(leaf.shape) for leaf in self.leaves)])
+
+    @property
+    def flat_depth(self) -> int:
+        """The most that it takes if each array gets one index."""
+        depths = (len(leaf.path) + bool(leaf.shape) for leaf in self.leaves)
+        return max([0, *depths, *(len(part.path) for part in self.foreign)])
 
     @property
     def number_kind(self) -> type:
         """`int` or `float` if `Obs(i)` is simply the ith number of the row; else `object`."""
         root = self.root
+        if self.foreign:
+            return object
         if isinstance(root, dict) and (
             list(root) != list(range(len(root))) or any(isinstance(part, dict) or part.shape for part in root.values())
         ):
@@ -115,6 +150,7 @@ class Layout:
         """A function that copies an observation into the row, or raises `Misfit`."""
         views = [(leaf, leaf.whole, leaf.part_of(row).reshape(leaf.shape)) for leaf in self.leaves]
         reals = row.reals[: 0 if all(leaf.whole for leaf in self.leaves) else None].data
+        texts = self.texts
 
         def write(observation: Any) -> None:
             try:
@@ -127,6 +163,8 @@ class Layout:
                     if whole and type(part) is not int and (part := np.asarray(part)).dtype.kind not in "iub":
                         _require_integers(leaf, part)
                     view[...] = part
+                for path, place in texts:
+                    row.integers[place] = _text_key(str(part_at(observation, path)))
             except (TypeError, ValueError, LookupError, OverflowError) as error:
                 raise Misfit(f"does not fit its space ({type(error).__name__}: {error})") from error
             if reals != reals:
@@ -136,29 +174,48 @@ class Layout:
 
         return write
 
-    def read(self, row: Row, path: Sequence[Value]) -> Value:
+    def read(self, row: Row, observation: Any, path: Sequence[Value]) -> Value:
         """`Obs(*path)`."""
         node, at = self.find(path)
-        if at is None:
-            return _value(node, row)
-        assert isinstance(node, Leaf)
-        return _number(node, at, node.part_of(row).item(at))
+        if isinstance(node, Leaf):
+            return _numbers(node, row, at)
+        return _foreign_value(node, observation) if isinstance(node, Foreign) else _value(node, row, observation)
 
-    def find(self, path: Sequence[Value]) -> tuple[Node, int | None]:
-        """The node at the end of a path, and the position in it if the path leads to one number of an array."""
-        node, at = self.root, None
-        for depth, step in enumerate(path):
-            name = f"Obs({', '.join(map(show, path[:depth]))})"
-            if isinstance(node, Leaf) and (at is not None or not node.shape):
-                raise HamError(f"{name} is a single number, so it has no part {show(step)}")
-            known = node if isinstance(node, dict) else range(len(node.low))
-            if isinstance(step, float) or step not in known:
-                raise HamError(f"{name if depth else 'the observation'} has no part {show(step)}{_parts(step, known)}")
-            node, at = (node[step], None) if isinstance(node, dict) else (node, int(step))  # type: ignore[arg-type]
-        return node, at
+    def find(self, path: Sequence[Value]) -> tuple[Node, int | slice | None]:
+        """The node that a path leads to and, if it goes on into an array, the number or numbers of that, flat."""
+        node, depth = self.root, 0
+        while isinstance(node, dict) and depth < len(path):
+            _require_part(path, depth, node)
+            node, depth = node[path[depth]], depth + 1
+        if not (indices := path[depth:]):
+            return node, None
+        if not isinstance(node, Leaf):
+            name = _named(path[:depth])
+            raise HamError(
+                f"{name} is no array, so it has no part {show(indices[0])}; index its value, as in {name}[0]"
+            )
+        shape = (len(node.low),) if len(indices) == 1 and node.shape else node.shape
+        start = 0
+        for axis, index in enumerate(indices):
+            if axis == len(shape):
+                raise HamError(f"{_named(path[: depth + axis])} is a single number, so it has no part {show(index)}")
+            _require_part(path, depth + axis, range(shape[axis]))
+            start = start * shape[axis] + int(index)  # type: ignore[arg-type]
+        count = math.prod(shape[len(indices) :])
+        return node, start if len(indices) == len(shape) else slice(start * count, (start + 1) * count)
+
+    def blank(self) -> Any:
+        """What an agent sees before its first observation."""
+        return _blank(self.root)
 
 
-def bounds_of(space: spaces.Space[Any], role: str) -> tuple[Any, Any]:
+def part_at(observation: Any, path: Sequence[Any]) -> Any:
+    for step in path:
+        observation = observation[step]
+    return observation
+
+
+def bounds_of(space: spaces.Space[Any]) -> tuple[Any, Any]:
     """The least and the greatest values of a space with no others inside it, in its own shape and type."""
     match space:
         case spaces.Discrete():
@@ -169,8 +226,22 @@ def bounds_of(space: spaces.Space[Any], role: str) -> tuple[Any, Any]:
             return np.zeros(space.shape, np.int8), np.ones(space.shape, np.int8)
         case spaces.Box():
             return space.low, space.high
-    usable = "Discrete, MultiDiscrete, MultiBinary or Box" + ", or a Tuple or Dict of those" * (role == "observation")
-    raise HamError(f"an {role} space must be {usable}, not {space}; wrap the environment to convert it")
+    usable = "Discrete, MultiDiscrete, MultiBinary or Box, or a Tuple or Dict of those"
+    raise HamError(f"an action space must be {usable}, not {space}; convert it with a wrapper, named in wrappers=")
+
+
+def _spelled(path: Path) -> str:
+    return f"Obs({', '.join(map(json.dumps, path))})"
+
+
+def _named(path: Sequence[Value]) -> str:
+    return f"Obs({', '.join(map(show, path))})"
+
+
+def _require_part(path: Sequence[Value], depth: int, known: range | dict[Any, Any]) -> None:
+    if isinstance(step := path[depth], float) or step not in known:
+        whole = _named(path[:depth]) if depth else "the observation"
+        raise HamError(f"{whole} has no part {show(step)}{_parts(step, known)}")
 
 
 def _parts(step: Value, known: range | dict[Any, Any]) -> str:
@@ -190,13 +261,40 @@ def _require_integers(leaf: Leaf, part: NDArray[Any]) -> None:
         raise Misfit(f"has {part.flat[at]!s} as {leaf.spell(at)}, but its space holds integers there")
 
 
-def _value(node: Node, row: Row) -> Value:
+def _value(node: Node, row: Row, observation: Any) -> Value:
+    """Within a larger value, a part that is neither numbers nor text is None."""
     if isinstance(node, dict):
-        return tuple(_value(part, row) for part in node.values())
-    numbers = node.part_of(row).tolist()
-    if node.unsigned:
-        numbers = [_number(node, at, number) for at, number in enumerate(numbers)]
-    return tuple(numbers) if node.shape else numbers[0]
+        return tuple(_value(part, row, observation) for part in node.values())
+    if isinstance(node, Foreign):
+        return None if node.key_place is None else _foreign_value(node, observation)
+    return _numbers(node, row, None)
+
+
+def _foreign_value(node: Foreign, observation: Any) -> Value:
+    try:
+        return as_value(node.part_of(observation))
+    except ValueError as problem:
+        name = _spelled(node.path)
+        raise HamError(f"{name} gives {problem}. A Python helper can take it as it is, as in Helper({name})") from None
+
+
+def _numbers(leaf: Leaf, row: Row, at: int | slice | None) -> Value:
+    numbers = leaf.part_of(row)
+    if isinstance(at, int) or not leaf.shape:
+        at = at if isinstance(at, int) else 0
+        return _number(leaf, at, numbers.item(at))
+    span = at or slice(0, None)
+    listed = numbers[span].tolist()
+    return tuple((_number(leaf, *each) for each in enumerate(listed, span.start)) if leaf.unsigned else listed)
+
+
+def _blank(node: Node) -> Any:
+    if isinstance(node, Foreign):
+        return None if node.key_place is None else ""
+    if isinstance(node, Leaf):
+        return np.zeros(node.shape, node.dtype)
+    parts = {key: _blank(part) for key, part in node.items()}
+    return tuple(parts.values()) if list(parts) == list(range(len(parts))) else parts
 
 
 def _number(leaf: Leaf, at: int, number: float) -> float:

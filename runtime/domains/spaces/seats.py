@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 from hamlang.values import Value
@@ -14,7 +16,7 @@ from runtime.domains.kernel import IDLE, Kernel, Port
 from runtime.domains.rewards import described
 from runtime.domains.spaces import ACTIONS, board
 from runtime.domains.spaces.environment import Agent, SpacesEnvironment
-from runtime.domains.spaces.observations import MASK, Misfit, Row
+from runtime.domains.spaces.observations import MASK, Leaf, Misfit, Row
 from runtime.domains.spaces.wrappers import lift_limits
 
 AskMask = Callable[[Hashable], Any]
@@ -39,14 +41,37 @@ class Seat:
         self.row = Row(table.reals[effector, : agent.layout.size], table.integers[effector, : agent.layout.size])
         self.mask = table.masks[effector, : agent.controls.mask_size]
         self.masked = False
+        self.observation, self.info = agent.layout.blank(), None  # the last ones, as the environment gave them
         self._write = self.layout.writer(self.row)
         self._flags = self.mask.data
         self.by_number = table.environment.vocabulary.actions[0].parameters[0].kind is int
         self._first, self._count = int(self.controls.low[0]) if self.by_number else 0, len(self.mask)
 
     def show(self, observation: Any, info: Any, ask: AskMask | None) -> None:
+        self.observation, self.info = observation, info
         self.write(observation)
         self.post_mask(observation, info, ask)
+
+    def read(self, path: tuple[Value, ...]) -> Value:
+        return self.layout.read(self.row, self.observation, path)
+
+    def reader(self, path: tuple[Value, ...]) -> Callable[[], object]:
+        """For a helper. One number is as the program would read it, and anything larger as the environment gave it."""
+        node, at = self.layout.find(path)
+        leaf = node if isinstance(node, Leaf) else None
+        if leaf and (isinstance(at, int) or not leaf.shape):
+            return partial(leaf.part_of(self.row).item, at if isinstance(at, int) else 0)
+        keys, indices = (leaf.path, path[len(leaf.path) :]) if leaf else (path, ())
+
+        def read() -> Any:
+            part = self.observation
+            for key in keys:  # `part_at`, whose call would be a tenth of a helper's
+                part = part[key]
+            if leaf is not None and (type(part) is not ndarray or part.shape != leaf.shape):
+                part = np.asarray(part, leaf.dtype).reshape(leaf.shape)
+            return part[indices] if indices else part
+
+        return read
 
     def write(self, observation: Any) -> None:
         try:
@@ -115,6 +140,8 @@ class Seating(board.Board):
             ]
             for whole in (True, False)
         )
+        if not space.untiled:
+            keys += [effector * width + at for effector, agent in enumerate(agents) for _, at in agent.layout.texts]
         super().__init__(
             reals=np.zeros((len(agents), width)),
             integers=np.zeros((len(agents), width), np.int64),
@@ -145,7 +172,25 @@ class Seating(board.Board):
         """Forgets a team's last episode, which an agent that joins late would otherwise still show."""
         self.reals[...] = self.integers[...] = 0
         for seat in self.seats:
+            seat.observation, seat.info = seat.layout.blank(), None
             seat.unmask()
+
+    def show_tuple(self, observations: Any, info: Any, ask: AskMask | None) -> None:
+        """For a team whose observations come in the order of its effectors. They share one info."""
+        infos = dict.fromkeys(self.effector_of, info)
+        if isinstance(info, Mapping) and info.get(MASK) is not None:
+            infos = {name: {**info, MASK: mask} for name, mask in self._by_name(info[MASK], "action mask").items()}
+        self.show_team(self._by_name(observations, "observation"), infos, self.effector_of, ask)
+
+    def masks_in_order(self, all_masks: Callable[[], Any]) -> AskMask:
+        """For one step of such a team."""
+        return masks_by_agent(cache(lambda: self._by_name(all_masks(), "action mask")))
+
+    def _by_name(self, parts: Any, what: str) -> dict[Hashable, Any]:
+        count, is_listed = len(self.seats), isinstance(parts, tuple | list) or np.ndim(parts) > 0
+        if not is_listed or len(parts) != count:
+            raise DomainError(f"a team of {count} needs a tuple with an {what} for each, not {described(parts)}")
+        return dict(zip(self.effector_of, parts, strict=True))
 
     def show_team(
         self, observations: Mapping[Hashable, Any], infos: Any, active: Collection[Hashable], ask: AskMask | None
@@ -172,7 +217,17 @@ class Seating(board.Board):
 
     def kernel(self, reset: Callable[[Any, Port], int], step: Callable[[Any, Port], int]) -> Kernel:
         functions = reset, step, board.observe, board.sense, self._sense_value
-        return Kernel(self, *functions, False, self._close, self._notes, board.TALLIES, observation=self._arrays)
+        return Kernel(
+            self,
+            *functions,
+            False,
+            self._close,
+            self._notes,
+            board.TALLIES,
+            observation=self._arrays,
+            reader=self._reader,
+            percept=self._percept,
+        )
 
     def _arrays(self, effector: int) -> list[NDArray[Any]]:
         seat = self.seats[effector]
@@ -180,7 +235,16 @@ class Seating(board.Board):
 
     def _sense_value(self, sensor: int, effector: int, arguments: tuple[Value, ...]) -> Value:
         seat = self.seats[effector]
-        return seat.controls.listing(seat.mask) if sensor == ACTIONS else seat.layout.read(seat.row, arguments)
+        return seat.controls.listing(seat.mask) if sensor == ACTIONS else seat.read(arguments)
+
+    def _reader(self, sensor: int, effector: int, arguments: tuple[Value, ...]) -> Callable[[], object]:
+        if sensor == ACTIONS:
+            return partial(self._sense_value, sensor, effector, arguments)
+        return self.seats[effector].reader(arguments)
+
+    def _percept(self, effector: int) -> tuple[Any, Any] | None:
+        seat = self.seats[effector]
+        return (seat.observation, seat.info or {}) if self._status_flags[0][effector] else None
 
     def _close(self) -> None:
         self._put_back()

@@ -1,17 +1,56 @@
-"""What lies somewhere under an environment's wrappers: its step limits, and a method that gives masks."""
+"""What lies somewhere under an environment's wrappers: its step limits, and a method that gives masks.
+
+Also the wrappers that a program puts on.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from numbers import Integral
+from pkgutil import resolve_name
 from typing import Any
 
 from gymnasium import Wrapper
 from gymnasium.wrappers import TimeLimit
 
+from hamlang.values import Value, show
+from runtime.domains.foreign import blaming
+from runtime.domains.global_generators import fixed_chance
+from runtime.domains.rewards import described
+from runtime.options import OptionError
+
 USUAL_MAX_STEPS = 10_000
 """For an environment that states no limit of its own."""
 _OWN_LIMITS = ("max_cycles", "max_episode_steps", "_max_episode_steps", "max_steps")
+
+
+def wrapping(wrappers: Value) -> Callable[[Any], Any]:
+    """From the option: a function that puts these on an environment, the first innermost."""
+    if not isinstance(wrappers, tuple):
+        raise OptionError("wrappers", f'must be a list, as in wrappers=["module:Wrapper"], not {show(wrappers)}')
+    listed = [each if isinstance(each, tuple) and each else (each,) for each in wrappers]
+    found = [(name, _wrapper(name), arguments) for name, *arguments in listed]
+
+    def wrap(env: Any) -> Any:
+        for name, wrapper, arguments in found:
+            with blaming(f"the wrapper {name}"):
+                env = wrapper(env, *arguments)
+            if not hasattr(env, "step"):
+                raise OptionError("wrappers", f"has {name}, which gave {described(env)} and not an environment")
+        return env
+
+    return wrap
+
+
+def _wrapper(name: Value) -> Callable[..., Any]:
+    if not isinstance(name, str) or ":" not in name:
+        forms = '"module:Wrapper", or a list of that and its further arguments'
+        raise OptionError("wrappers", f"has {show(name)}, but each must be {forms}")
+    with fixed_chance(), blaming(f"importing {name}"):
+        try:
+            return resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise OptionError("wrappers", f"has {name}, which cannot be imported: {error}") from error
 
 
 def layers(env: Any) -> list[Any]:
