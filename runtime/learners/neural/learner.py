@@ -33,7 +33,7 @@ from runtime.values.queries import Queries, Query
 
 _HORIZON = 100
 """In choices, where no `gamma` is given."""
-_RATE, _RATE_HALFLIFE = 1e-3, 20_000
+_RATE, _RATE_HALFLIFE = 2e-3, 20_000
 """Adam's step, which is a half after so many updates, a third after twice as many, and so on."""
 _UPDATES_HALFLIFE, _FEWEST_UPDATES = 50_000, 1 / 8
 """The updates for each choice fall likewise, from 1."""
@@ -86,7 +86,9 @@ def training(
     """From a policy that plays a `Network` greedily, through these queries."""
     network = playing.q
     assert isinstance(network, Network)
-    pending = Pending(replay=Replay(effectors), progress=Progress(), acting=network.acting, random=network.units.random)
+    pending = Pending(
+        replay=Replay(effectors), progress=Progress(network), acting=network.acting, random=network.units.random
+    )
     pending.grow("whims", effectors)
     state = State(
         network=network,

@@ -24,7 +24,7 @@ def acting_parts(options: WithAnyValues, problem: Problem, apart: bool) -> dict[
         network = module_network(options.blueprint, options.device, problem, apart)
     else:
         assert options.hidden, "a torch module must be found by `set_up` first"
-        network = Network(options.hidden, problem.seed, problem.frozen)
+        network = Network(options.hidden, problem.seed, problem.frozen, apart)
     return {"q": network, "epsilon": Schedule(options.epsilon if problem.frozen else 0)}
 
 

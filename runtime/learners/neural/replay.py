@@ -26,7 +26,7 @@ class Choice:
     state: int  # the output that its leaves share
     menu: int
     pick: int  # among its menu's outputs
-    greedy: bool
+    greedy: bool  # when it was last weighed
     reward: float  # until the next, discounted
     discount: float
     next: int

@@ -9,7 +9,7 @@ from runtime.native import Ints, Reals, Struct, compiled
 from runtime.native.random import Stream, below
 
 BATCH = 64
-_MOST_CHOICES = 5
+_MOST_CHOICES = 4
 """In one return."""
 
 
@@ -28,7 +28,7 @@ class Returns(Struct):
 
 @compiled
 def draw(returns: Returns, replay: Replay, random: Stream) -> None:
-    """Each return runs on for a few choices, but not past one that explored. A choice that is still open gives none."""
+    """Each return runs on for a few choices, but only through greedy ones. A choice that is still open gives none."""
     choices, returns.count = replay.choices, 0
     for _ in range(BATCH):
         taken = at = below(random, replay.count)

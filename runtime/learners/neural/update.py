@@ -1,4 +1,8 @@
-"""One step of training: double Q-learning (van Hasselt and others, 2016) on a batch of replayed choices, by Adam."""
+"""One step of training: double Q-learning (van Hasselt and others, 2016) on a batch of replayed choices, by Adam.
+
+There are three sets of weights. The *acting* ones are trained, the *steady* ones follow them and give the targets, and
+the units' own are their average over a longer time, which plays frozen.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +12,13 @@ import numpy as np
 
 from runtime.learners.neural.replay import ENDED, Choice, Replay
 from runtime.learners.neural.returns import BATCH, Returns, draw
+from runtime.learners.neural.weighting import Weighting, weighted
 from runtime.native import Ints, Reals, Singles, Struct, entry, inlined, reserve, vectorised
 from runtime.native.audit import LARGEST, Audit
 from runtime.native.interner import MISSING
 from runtime.native.random import Stream
 from runtime.values.contract import note_surprise
-from runtime.values.network.function import Network, add_state, advantage, output_of, own_part, shared_part
+from runtime.values.network.function import WIDENING, Network, add_state, advantage, output_of, own_part, shared_part
 from runtime.values.network.layers import (
     OUTPUT_BIAS,
     Batch,
@@ -29,20 +34,29 @@ _MOMENTUM, _MEMORY = 0.9, 0.999
 _RESCALE_EVERY = 16
 _FOLLOWING = 0.01
 """The share of the way that the steady weights move toward the acting ones, at each update."""
+_AVERAGED = 0.1
+"""The share of the updates so far that the average reaches back over."""
 
 
 class Progress(Struct):
     """What training needs beside the network, and a run keeps only in its checkpoint."""
 
     updates: int
+    steady: Singles
+    steady_count: int
+    weighting: Weighting
     momenta: Singles
     squares: Singles
     target_mean: float  # fading, like the next two
     target_square: float
     target_weight: float
 
+    def __init__(self, network: Network) -> None:
+        super().__init__(weighting=Weighting(weights=np.zeros(network.units.output_width)))
+
     def audit(self, audit: Audit) -> None:
         audit.within("updates", LARGEST)
+        audit.within("steady_count", min(len(self.steady), audit.beside(Network).units.weight_count) + 1)
 
 
 class Trainer(Struct):
@@ -72,12 +86,15 @@ def update(trainer: Trainer, random: Stream, rate: float) -> float:
     reserve(trainer, "gradient", count)
     reserve(progress, "momenta", count)
     reserve(progress, "squares", count)
+    reserve(progress, "steady", count)
+    for at in range(progress.steady_count, count):
+        progress.steady[at] = network.units.weights[at]
+    progress.steady_count = count
     draw(trainer.returns, trainer.replay, random)
     _gather_states(trainer)
     if not trainer.starts.count:
         return 0.0
     if trainer.arrivals.count:
-        _pick_next(trainer)
         _add_next_values(trainer)
     _rescale(trainer)
     surprise = _descend(trainer)
@@ -111,38 +128,35 @@ def _arrival(trainer: Trainer, state: int) -> Choice:
 
 
 @inlined
-def _pick_next(trainer: Trainer) -> None:
-    replay, arrivals, units, weights = (
-        trainer.replay,
-        trainer.arrivals,
-        trainer.network.units,
-        trainer.network.acting.weights,
-    )
-    forward(arrivals, weights)
-    for state in range(arrivals.count):
-        menu, hidden = _arrival(trainer, state).menu, top(arrivals, arrivals.outputs, state)
-        best, highest = replay.menu_starts[menu], -math.inf
-        known, slope, curve = MISSING, 0.0, 0.0
-        for at in range(replay.menu_starts[menu], replay.menu_starts[menu + 1]):
-            own = replay.outputs[at]
-            if own.slope != known:  # Neighbours share these, so `advantage` would repeat itself.
-                known, slope = own.slope, output_of(units, hidden, weights, own.slope)
-                curve = output_of(units, hidden, weights, own.curve)
-            value = own_part(units, hidden, weights, own) + own.along * (slope + own.along * curve)
-            best, highest = (at, value) if value > highest else (best, highest)
-        trainer.best[state] = best
+def _best_of(trainer: Trainer, choice: Choice, hidden: Singles) -> tuple[int, float]:
+    """The best of its menu by the acting weights, and that one's advantage. It notes whether the pick still is."""
+    replay, units, weights = trainer.replay, trainer.network.units, trainer.network.acting.weights
+    best, highest = replay.menu_starts[choice.menu], -math.inf
+    known, slope, curve = MISSING, 0.0, 0.0
+    for at in range(replay.menu_starts[choice.menu], replay.menu_starts[choice.menu + 1]):
+        own = replay.outputs[at]
+        if own.slope != known:  # Neighbours share these, so `advantage` would repeat itself.
+            known, slope = own.slope, output_of(units, hidden, weights, own.slope)
+            curve = output_of(units, hidden, weights, own.curve)
+        value = own_part(units, hidden, weights, own) + own.along * (slope + own.along * curve)
+        best, highest = (at, value) if value > highest else (best, highest)
+    choice.greedy = best == replay.menu_starts[choice.menu] + choice.pick
+    return best, highest
 
 
 @inlined
 def _add_next_values(trainer: Trainer) -> None:
-    """The acting weights have picked the next leaf, and the steadier ones say what it is worth."""
+    """The acting weights pick the next leaf, and the steadier ones say what it is worth."""
     network, replay, arrivals, units = trainer.network, trainer.replay, trainer.arrivals, trainer.network.units
-    forward(arrivals, units.weights)
+    forward(arrivals, network.acting.weights)
     for state in range(arrivals.count):
-        hidden = top(arrivals, arrivals.outputs, state)
-        output = shared_part(units, hidden, units.weights, _arrival(trainer, state).state)
-        output += advantage(units, hidden, units.weights, replay.outputs[trainer.best[state]])
-        place = trainer.places[state]
+        trainer.best[state], _ = _best_of(trainer, _arrival(trainer, state), top(arrivals, arrivals.outputs, state))
+    steady = trainer.progress.steady
+    forward(arrivals, steady)
+    for state in range(arrivals.count):
+        hidden, place = top(arrivals, arrivals.outputs, state), trainer.places[state]
+        output = shared_part(units, hidden, steady, _arrival(trainer, state).state)
+        output += advantage(units, hidden, steady, replay.outputs[trainer.best[state]])
         trainer.targets[place] += trainer.returns.discounts[place] * (network.centre + network.spread * output)
 
 
@@ -162,7 +176,7 @@ def _rescale(trainer: Trainer) -> None:
         return
     ratio, offset = network.spread / spread, (network.centre - progress.target_mean) / spread
     network.centre, network.spread = progress.target_mean, spread
-    for weights in (network.acting.weights, units.weights):
+    for weights in (network.acting.weights, progress.steady, units.weights):
         weights[OUTPUT_BIAS] = weights[OUTPUT_BIAS] * ratio + offset
         for number in range(units.numbers.count):
             unit = units.rows[number]
@@ -172,7 +186,7 @@ def _rescale(trainer: Trainer) -> None:
 
 @inlined
 def _descend(trainer: Trainer) -> float:
-    """Leaves the gradient of half the mean squared error."""
+    """Leaves the gradient of half the weighted mean squared error."""
     network, replay, starts, units = trainer.network, trainer.replay, trainer.starts, trainer.network.units
     weights, gradient, squares = network.acting.weights, trainer.gradient, 0.0
     forward(starts, weights)
@@ -182,9 +196,10 @@ def _descend(trainer: Trainer) -> float:
             replay.outputs[replay.menu_starts[choice.menu] + choice.pick],
             top(starts, starts.errors, place),
         )
-        output = shared_part(units, hidden, weights, choice.state) + advantage(units, hidden, weights, outputs)
-        td_target = (trainer.targets[place] - network.centre) / network.spread
-        error = (output - td_target) / BATCH
+        own, (_, highest) = advantage(units, hidden, weights, outputs), _best_of(trainer, choice, hidden)
+        output = shared_part(units, hidden, weights, choice.state) + own
+        td_target = (trainer.targets[place] - network.centre) / network.spread - WIDENING * (highest - own)
+        error = weighted(trainer.progress.weighting, hidden, output - td_target) / BATCH
         squares += (output - td_target) ** 2
         gradient[OUTPUT_BIAS] += error
         for at in range(len(errors)):
@@ -200,10 +215,10 @@ def _descend(trainer: Trainer) -> float:
 
 @vectorised
 def _step(trainer: Trainer, rate: float) -> None:
-    """Adam (Kingma and Ba, 2015), after which the steady weights follow. It leaves the gradient zero."""
+    """Adam (Kingma and Ba, 2015), after which the other weights follow. It leaves the gradient zero."""
     progress, units = trainer.progress, trainer.network.units
-    acting, steady, gradient = trainer.network.acting.weights, units.weights, trainer.gradient
-    momenta, squares = progress.momenta, progress.squares
+    acting, steady, average = trainer.network.acting.weights, progress.steady, units.weights
+    gradient, momenta, squares = trainer.gradient, progress.momenta, progress.squares
     size = np.float32(rate * math.sqrt(1 - _MEMORY**progress.updates) / (1 - _MOMENTUM**progress.updates))
     recent, lasting, following = np.float32(1 - _MOMENTUM), np.float32(1 - _MEMORY), np.float32(_FOLLOWING)
     for at in range(units.weight_count):
@@ -211,5 +226,8 @@ def _step(trainer: Trainer, rate: float) -> None:
         momenta[at] += recent * (slope - momenta[at])
         squares[at] += lasting * (slope * slope - squares[at])
         acting[at] -= size * momenta[at] / (np.sqrt(squares[at]) + np.float32(1e-8))
-        steady[at] += following * (acting[at] - steady[at])
         gradient[at] = 0
+    averaging = np.float32(min(_FOLLOWING, 1 / (_AVERAGED * progress.updates)))
+    for at in range(units.weight_count):
+        steady[at] += following * (acting[at] - steady[at])
+        average[at] += averaging * (acting[at] - average[at])

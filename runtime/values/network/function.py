@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runtime.decisions.decision import Decision
-from runtime.native import Rows, Singles, Struct, entry, inlined, reserve
+from runtime.decisions.decision import Decision, leaf_count
+from runtime.native import Reals, Rows, Singles, Struct, entry, inlined, reserve
 from runtime.native.audit import Audit
 from runtime.native.interner import MISSING, Interner
 from runtime.native.random import Stream
@@ -17,14 +17,18 @@ from runtime.values.network.alternatives import Alternatives
 from runtime.values.network.encoding import Encoding, Input, Outputs, encode
 from runtime.values.network.layers import OUTPUT_BIAS, Batch, add_input, clear, dot, end_state, forward, top
 from runtime.values.network.units import Role, Units, scaled
-from runtime.values.queries import Queries
+from runtime.values.queries import Queries, Query
 from runtime.values.table import Table, read_entries
 
-_BYTES_A_WEIGHT = 20  # with what training keeps beside it
+WIDENING = 0.7
+"""Advantage learning (Baird, 1999; Bellemare and others, 2016) takes this share of a leaf's gap from the best off its
+target. The network's gaps are so 1 / (1 - WIDENING) times the true ones, and stand out from its errors. Saved runs
+depend on this number."""
+_BYTES_A_WEIGHT = 24  # with what training keeps beside it
 
 
 class Acting(Struct):
-    """The weights that pick. In training the units' own follow these at a distance, and so are steadier."""
+    """The weights that pick. In training the units' own are an average of these, and so are steadier."""
 
     weights: Singles
     count: int
@@ -40,10 +44,11 @@ class Network(Table):
     encoding: Encoding
     single: Batch
     acting: Acting
+    apart: bool  # Each thread learns for itself, with its neighbours' picks held.
     centre: float  # A value is this, plus `spread` times the network's output.
     spread: float
 
-    def __init__(self, hidden: Sequence[int], seed: int, frozen: bool) -> None:
+    def __init__(self, hidden: Sequence[int], seed: int, frozen: bool, apart: bool = False) -> None:
         single = Batch(hidden, 1)
         weights = single.first_weights(np.random.default_rng(seed))
         units = Units(
@@ -63,6 +68,7 @@ class Network(Table):
             encoding=encoding,
             single=single,
             acting=Acting(),
+            apart=apart,
             spread=1,
             evaluate=_evaluate,
         )
@@ -125,7 +131,7 @@ def shared_part(units: Units, hidden: Singles, weights: Singles, state: int) -> 
 def _evaluate(network: Network, queries: Queries, number: int, decision: Decision) -> None:
     query, encoding, units, batch = queries.rows[number], network.encoding, network.units, network.single
     read_entries(network, queries, query, decision)
-    if query.count == 1 and not decision.runners[query.first].choosing:  # Nothing is learned of a thread that acts.
+    if query.count == 1 and not _is_choosing(query, decision):  # Nothing is learned of threads that act.
         reserve(encoding, "queries", number + 1)
         encoding.queries[number].inputs_end = encoding.queries[number - 1].inputs_end if number else 0
         return
@@ -140,3 +146,23 @@ def _evaluate(network: Network, queries: Queries, number: int, decision: Decisio
     for at in range(query.start, query.start + query.count):
         output = shared + advantage(units, hidden, network.acting.weights, encoding.outputs[at])
         queries.values[at] = network.centre + network.spread * output
+    rivals = leaf_count(decision, query.first) if network.apart else query.count
+    for first in range(query.start, query.start + query.count, rivals):
+        _narrow_gaps(queries.values, first, first + rivals)
+
+
+@inlined
+def _is_choosing(query: Query, decision: Decision) -> bool:
+    choosing = False
+    for runner in range(query.first, query.end):
+        choosing |= decision.runners[runner].choosing
+    return choosing
+
+
+@inlined
+def _narrow_gaps(values: Reals, first: int, end: int) -> None:
+    best = values[first]
+    for at in range(first, end):
+        best = max(best, values[at])
+    for at in range(first, end):
+        values[at] += WIDENING * (best - values[at])

@@ -108,7 +108,7 @@ def _add(units: Units) -> int:
     reserve(units, "weights", units.weight_count)
     # An output starts at 0. So does an input that only says where the program is, until that proves to matter.
     for at in range(unit.row, units.weight_count if unit.role <= Role.KEY else 0):
-        units.weights[at] = uniform(units.random) - 0.5
+        units.weights[at] = (uniform(units.random) - 0.5) / 2
     return number
 
 

@@ -29,6 +29,8 @@ from runtime.values.torch.model import States, Sums, arrays_of, assign
 
 _EVERY = 4
 """It makes one in so many of the updates that are due, as DQN does, since each costs far more than a choice."""
+_RATE_SHARE = 0.5
+"""Of the built-in network's step, whose layer normalisation a module may lack."""
 _FOLLOWING = 0.04
 """The share of the way that the steady weights move toward the picking ones, at each update."""
 _MEMORY = 0.996
@@ -115,7 +117,7 @@ class ModuleTrainer(Struct):
         network, model = self._network, self._network.picking
         td_target = model.tensor(((targets - network.centre) / network.spread).astype(np.float32))
         self._fit_adam()
-        self._adam.param_groups[0]["lr"] = rate
+        self._adam.param_groups[0]["lr"] = rate * _RATE_SHARE
         try:
             with torch.enable_grad():
                 outputs = model.train()(self._states(taken), self._cells(taken, only_picks=True))
