@@ -76,6 +76,8 @@ class Session:
         builder = Builder(self.codes, checked.vocabulary, codec, add_tilings if learner.needs.state else None)
         state, states = self.policy.state, learned.machine_states
         self.engine = new_engine(environment, self.driver, state, learner.needs, decision, builder.graph, codec.heap)
+        if learner.needs.numbers and not frozen:  # In Python, reading a state that no choice sees takes long.
+            self.engine.observes = problem.sees_state
         self.host = Host(self.engine, builder, codec, states, self.driver, Observers(checked, self.driver))
         self.tuner = Tuner(checked, decision.random, not isinstance(learner, Random) or learner.defaults)
         self.host.tuned = self.tuner.value

@@ -101,6 +101,7 @@ def new_engine(
         state_reals=environment.state_space.features,
         short_circuit=needs.short_circuit,
         needs_state=needs.state,
+        observes=needs.state,
         needs_numbers=needs.numbers,
         bootstraps=needs.bootstraps,
         needs_levels=needs.levels,

@@ -17,7 +17,7 @@ from runtime.native.interner import begin, intern, push
 def offer(engine: Engine) -> int:
     """Fills in the decision. Returns 0 or FAULT."""
     decision = engine.decision
-    if engine.needs_state and _observe(engine) == FAULT:
+    if engine.observes and _observe(engine) == FAULT:
         return FAULT
     _line_up(engine)
     engine.decisions += 1

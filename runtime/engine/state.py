@@ -168,6 +168,7 @@ class Engine(Struct, forward=True):
     untiled: bool
     short_circuit: int
     needs_state: bool
+    observes: bool  # whether the whole state is read at each decision
     needs_numbers: bool
     bootstraps: bool
     needs_levels: bool

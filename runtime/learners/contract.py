@@ -72,7 +72,12 @@ class Problem:
         terms = (term for machine in self.checked.program.machines for term in terms_of(machine))
         if self.checked.unranged or any(isinstance(t, Call) and (t.name, len(t.arguments)) in arrays for t in terms):
             return True
-        return bool(self.environment.state_space.untiled) and self._reads_reals(in_state=True, in_tiles=False)
+        return bool(self.environment.state_space.untiled) and self.sees_state
+
+    @cached_property
+    def sees_state(self) -> bool:
+        """Whether any depends on the domain's whole state, for want of a `given` line."""
+        return self._reads_reals(in_state=True, in_tiles=False)
 
     @property
     def usual_values(self) -> Literal["table", "tiles", "network"]:
