@@ -16,7 +16,7 @@ from gymnasium.wrappers import TransformObservation, TransformReward
 
 import hamrun
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 """Nothing was tuned on the seeds from here on."""
 _FLAT = "machine Top():\n    parallel agent in Effectors():\n        while True:\n            Act(Choose(Actions()))\n"
 _PITFALLS = Path(__file__).parents[1] / "pitfalls" / "problems"

@@ -129,7 +129,7 @@ def _arrival(trainer: Trainer, state: int) -> Choice:
 
 @inlined
 def _best_of(trainer: Trainer, choice: Choice, hidden: Singles) -> tuple[int, float]:
-    """The best of its menu by the acting weights, and that one's advantage. It notes whether the pick still is."""
+    """The best of its menu by the acting weights, and that one's advantage."""
     replay, units, weights = trainer.replay, trainer.network.units, trainer.network.acting.weights
     best, highest = replay.menu_starts[choice.menu], -math.inf
     known, slope, curve = MISSING, 0.0, 0.0
@@ -140,7 +140,6 @@ def _best_of(trainer: Trainer, choice: Choice, hidden: Singles) -> tuple[int, fl
             curve = output_of(units, hidden, weights, own.curve)
         value = own_part(units, hidden, weights, own) + own.along * (slope + own.along * curve)
         best, highest = (at, value) if value > highest else (best, highest)
-    choice.greedy = best == replay.menu_starts[choice.menu] + choice.pick
     return best, highest
 
 
@@ -150,7 +149,10 @@ def _add_next_values(trainer: Trainer) -> None:
     network, replay, arrivals, units = trainer.network, trainer.replay, trainer.arrivals, trainer.network.units
     forward(arrivals, network.acting.weights)
     for state in range(arrivals.count):
-        trainer.best[state], _ = _best_of(trainer, _arrival(trainer, state), top(arrivals, arrivals.outputs, state))
+        choice = _arrival(trainer, state)
+        trainer.best[state], _ = _best_of(trainer, choice, top(arrivals, arrivals.outputs, state))
+        # Only here, where a return has stopped: to do so for all would keep returns short while values are in flux.
+        choice.greedy = trainer.best[state] == replay.menu_starts[choice.menu] + choice.pick
     steady = trainer.progress.steady
     forward(arrivals, steady)
     for state in range(arrivals.count):

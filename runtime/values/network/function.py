@@ -20,7 +20,7 @@ from runtime.values.network.units import Role, Units, scaled
 from runtime.values.queries import Queries, Query
 from runtime.values.table import Table, read_entries
 
-WIDENING = 0.7
+WIDENING = 0.5
 """Advantage learning (Baird, 1999; Bellemare and others, 2016) takes this share of a leaf's gap from the best off its
 target. The network's gaps are so 1 / (1 - WIDENING) times the true ones, and stand out from its errors. Saved runs
 depend on this number."""
