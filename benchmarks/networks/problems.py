@@ -108,4 +108,13 @@ OPERATIONS = {
     **dict(_inventory(*key, default) for default in (True, False) for key in _INVENTORIES),
 }
 
-PROBLEMS = FLAT | RESCALED | TEAMS | OPERATIONS
+STRUCTURED = {
+    name: replace(FLAT[task], text=hamrun.shipped_programs()[name].read_text("utf-8"), steps=FLAT[task].steps // 5)
+    for name, task in (
+        ("cartpole-ahead", "CartPole-v1"),
+        ("mountain-car-fuel", "MountainCarContinuous-v0"),
+        ("lander", "LunarLanderContinuous-v3"),
+    )
+}
+
+PROBLEMS = FLAT | STRUCTURED | RESCALED | TEAMS | OPERATIONS

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import hamrun
+from tests.optional import usable_programs
 
 
 @pytest.mark.parametrize("line", ["--help", "check taxi.ham", "rules run", "rules run --dot", "plot run", "programs"])
@@ -76,8 +77,8 @@ def test_the_shipped_programs_are_listed_and_copied(cli):
     listing = cli("programs").stdout
     assert all(name in listing for name in ("keepaway ", "keepaway-authors", "taxi ", "taxi-authors"))
     copies = cli("programs --copy 'my programs'").stdout.splitlines()
-    programs = [copy for copy in copies if copy.endswith(".ham")]
-    assert cli(f"check {shlex.join(programs)}").stdout.count("no faults") == len(hamrun.shipped_programs())
+    programs = [copy for copy in copies if copy.endswith(".ham") and Path(copy).stem in usable_programs()]
+    assert cli(f"check {shlex.join(programs)}").stdout.count("no faults") == len(usable_programs())
     assert Path("my programs/keepaway-study.toml").exists()
 
 

@@ -15,9 +15,11 @@ from hamrun.diagnosis import diagnose, most_steps
 from hamrun.storage.record import LOG_ROW
 from runtime.domains.python.description import DescribedDomain
 from runtime.domains.python.kernel import RunningDomain
+from tests.optional import usable_programs
 
 WORLDS = '''
 import hamrun
+from tests.optional import usable_programs
 
 
 class World(hamrun.Domain):
@@ -85,6 +87,7 @@ class World(hamrun.Domain):
 '''
 QUEUES = """
 import hamrun
+from tests.optional import usable_programs
 
 
 class Queues(hamrun.Domain):
@@ -104,6 +107,7 @@ class Queues(hamrun.Domain):
 """
 DIAL = """
 import hamrun
+from tests.optional import usable_programs
 
 
 class Dial(hamrun.Domain):
@@ -420,7 +424,7 @@ def test_check_lets_a_bandit_be():
     assert hamrun.check(program("", SEND, QUEUES.replace("@hamrun.sensor", ""))) == ()
 
 
-@pytest.mark.parametrize("name", [name for name, path in hamrun.shipped_programs().items() if path.suffix == ".ham"])
+@pytest.mark.parametrize("name", [name for name, path in usable_programs().items() if path.suffix == ".ham"])
 def test_no_shipped_program_is_said_to_see_nothing(name):
     assert not [each for each in hamrun.check(hamrun.shipped_programs()[name]) if "sees nothing" in each.message]
 

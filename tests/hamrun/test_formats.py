@@ -30,6 +30,8 @@ RECORDS = {FORMATS / "more-of-1": FORMATS / "more-of-1" / "played.json"} | {
 """How each sample played, as recorded by the release that wrote it. more-of-1 has many kinds of variable in m."""
 PLAYED = {home / name: play for home, file in RECORDS.items() for name, play in json.loads(file.read_text()).items()}
 each_sample = pytest.mark.parametrize("sample", PLAYED, ids=lambda path: f"{path.parent.name}/{path.name}")
+NEWER = {1: {"network"}}
+"""The samples that a format could not hold."""
 GOES_ON = "training goes on from what was learned"
 
 
@@ -43,7 +45,7 @@ def resumed(folder, more=5):
 
 def test_every_format_has_its_samples():
     for number in range(1, FORMAT + 1):
-        assert {path.name for path in (FORMATS / str(number)).iterdir()} == set(SAMPLES)
+        assert {path.name for path in (FORMATS / str(number)).iterdir()} == set(SAMPLES) - NEWER.get(number, set())
 
 
 @each_sample
@@ -76,7 +78,7 @@ def test_a_run_resumes_from_all_that_it_had_learned(sample):
     assert sample.parent.name == str(FORMAT) or GOES_ON in new.notes[0]
 
 
-@pytest.mark.parametrize("name", sorted(set(SAMPLES) - {"maxq", "planning", "decomposed"}))
+@pytest.mark.parametrize("name", sorted(set(SAMPLES) - NEWER[1] - {"maxq", "planning", "decomposed"}))
 def test_the_migration_gives_the_tables_that_training_does(name):
     """These samples are the same runs in both formats.
 

@@ -10,9 +10,11 @@ import hamrun
 from hamlang.errors import HamError
 from hamrun.storage.reader import read_run
 from runtime.session import Session
+from tests.optional import usable_programs
 
 DOMAIN = """
 import hamrun
+from tests.optional import usable_programs
 
 class Range(hamrun.Domain):
     def __init__(self, noise: float = 0.0):
@@ -178,3 +180,9 @@ def test_choice_env_offers_every_real_as_picks_from_its_grid():
     assert env.reset(seed=0)[1]["alternatives"] == {n: str(n) for n in range(9)}
     assert env.step(3)[4]["alternatives"][6] == "+0.222"
     assert env.step(6)[1:3] == (pytest.approx(3 + 2 / 9), True)
+
+
+@pytest.mark.parametrize(("name", "mark"), [("cartpole-ahead", 500), ("mountain-car-fuel", 93), ("lander", 250)])
+def test_a_shipped_controller_falls_short_until_it_is_tuned(name, mark):
+    run = hamrun.train(usable_programs().get(name) or pytest.skip("it needs Box2D"), seed=1)
+    assert run.evaluate(20, policy="untrained").mean_return < mark <= run.evaluate(20).mean_return

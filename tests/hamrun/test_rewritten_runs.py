@@ -40,7 +40,7 @@ def samples(tmp_path_factory):
     """Written afresh, since only the code that wrote a checkpoint reads it."""
     write(folder := tmp_path_factory.mktemp("samples"))
     (program := folder / "network.ham").write_text(NETWORK, encoding="utf-8")
-    hamrun.train(program, steps=403, select=False, out=folder / "network")
+    hamrun.train(program, steps=403, select=False, out=folder / "network-with-default")
     return lambda name: hamrun.load(folder / name)
 
 
@@ -73,7 +73,7 @@ def wild_integers(arrays):
                     yield name, {path: changed}
 
 
-@pytest.mark.parametrize("sample", [*SAMPLES, "network"])
+@pytest.mark.parametrize("sample", [*SAMPLES, "network-with-default"])
 @pytest.mark.parametrize(("part", "file"), [("learned", "tables.npz"), ("checkpoint", "structs.npz")])
 def test_every_saved_index_is_checked(samples, sample, part, file):
     run = samples(sample)

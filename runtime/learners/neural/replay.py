@@ -26,7 +26,7 @@ class Choice:
     state: int  # the output that its leaves share
     menu: int
     pick: int  # among its menu's outputs
-    greedy: bool  # when it was made, or when a return last stopped at it
+    greedy: bool  # whether returns run through it. Training revises this.
     reward: float  # until the next, discounted
     discount: float
     next: int

@@ -34,6 +34,8 @@ _MOMENTUM, _MEMORY = 0.9, 0.999
 _RESCALE_EVERY = 16
 _FOLLOWING = 0.01
 """The share of the way that the steady weights move toward the acting ones, at each update."""
+_CLEARLY_WORSE = 4
+"""In mean errors, the widened gap at which returns no longer run through a pick."""
 _AVERAGED = 0.1
 """The share of the updates so far that the average reaches back over."""
 
@@ -151,7 +153,6 @@ def _add_next_values(trainer: Trainer) -> None:
     for state in range(arrivals.count):
         choice = _arrival(trainer, state)
         trainer.best[state], _ = _best_of(trainer, choice, top(arrivals, arrivals.outputs, state))
-        # Only here, where a return has stopped: to do so for all would keep returns short while values are in flux.
         choice.greedy = trainer.best[state] == replay.menu_starts[choice.menu] + choice.pick
     steady = trainer.progress.steady
     forward(arrivals, steady)
@@ -202,6 +203,8 @@ def _descend(trainer: Trainer) -> float:
         output = shared_part(units, hidden, weights, choice.state) + own
         td_target = (trainer.targets[place] - network.centre) / network.spread - WIDENING * (highest - own)
         error = weighted(trainer.progress.weighting, hidden, output - td_target) / BATCH
+        # To stop returns at every pick that is not the best would keep them short while values are in flux.
+        choice.greedy &= highest - own <= _CLEARLY_WORSE * trainer.progress.weighting.mean_error
         squares += (output - td_target) ** 2
         gradient[OUTPUT_BIAS] += error
         for at in range(len(errors)):

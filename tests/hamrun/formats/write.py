@@ -37,6 +37,7 @@ SAMPLES = {
     "decomposed": (SHIPPED["gather"], "decomposed", 3003, {"domain.workers": 2, "domain.size": 3}),
     "mbpi": (TAXI, "mbpi", 2003, {"learner.batch": 10, "learner.alpha": 0.5, "domain.max_steps": 20}),
     "keepaway": (SHIPPED["keepaway-mbpi"], "mbpi", 203, {"learner.batch": 2, "learner.updates": 2000}),
+    "network": (TAXI, "decomposed", 1503, {"learner.hidden": [16, 16]}),
 }
 
 

@@ -111,6 +111,13 @@ def test_a_list_that_varies_offers_only_its_elements_to_the_target():
     assert first_values(text, learner, after(5000, text, learner)) == pytest.approx({(0,): 9, (1,): 2}, abs=0.2)
 
 
+def test_a_rare_disaster_counts_in_full_although_errors_are_weighed():
+    text = "machine Top():\n given\n while True:\n  Pay(X() if Choose(True, False) else 0.5)"
+    learner, till = Decomposed(values="network", gamma=0, epsilon=1), Till(xs=(1,) * 9 + (-9,))
+    values = first_values(text, learner, after(8000, text, learner, till), till)
+    assert values == pytest.approx({(0,): 0, (1,): 0.5}, abs=0.2)
+
+
 TEAM = """
 machine Top():
     parallel me in Effectors():
