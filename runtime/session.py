@@ -64,7 +64,7 @@ class Session:
         driver: Driver | None = None,
     ) -> None:
         self.environment, self.codes = environment, lower(checked)
-        self.driver = driver or Driver(environment, Stream.seeded(seed, frozen, 0))
+        self.driver = driver or Driver(environment, Stream.seeded(seed, frozen, 0), bool(checked.observer_sensors))
         problem, saved = Problem(checked, environment, frozen, seed), saved and saved.migrated(checked)
         learner = learner.settled(problem)
         self.policy = learner.open(problem)

@@ -180,11 +180,12 @@ class _Builder:
     def domain(self, env: object, trained: Inventory | None, seed: int) -> Environment | None:
         line = self.program.domain
         with self._noting(line.place):
-            workspace = self._workspace(line, trained) if env is None and _may_have_files(line) else None
+            names_code = env is None or self._has_wrappers(line)
+            workspace = self._workspace(line, trained) if names_code and _may_have_files(line) else None
             self.folder = Folder(workspace, trained, seed)
             with self.folder:
                 environment: Environment | None = self._build("domain", line.name, *self._domain_maker(line, env), line)
-                if workspace and (module := getattr(environment, "registered_by", None)):
+                if workspace and env is None and (module := getattr(environment, "registered_by", None)):
                     with blaming(f"importing {module}"):
                         workspace.witness(module)
             with self._noting(self._place_of("domain", "max_steps", line)):
@@ -192,6 +193,10 @@ class _Builder:
                     require_count("max_steps", environment.max_steps)
             return environment
         return None
+
+    def _has_wrappers(self, line: syntax.Declaration) -> bool:
+        is_written = any(keyword.name == "wrappers" for keyword in line.options)
+        return not line.quoted and bool(self.overrides.get("domain.wrappers", is_written))
 
     def _workspace(self, line: syntax.Declaration, trained: Inventory | None) -> Workspace:
         from runtime.files.workspace import open_workspace
@@ -268,7 +273,7 @@ class _Builder:
         with self._noting(device):
             if is_new and learner.blueprint and learner.device is not None:
                 require_device(learner.device)
-        return learner, leave_observation(problem)
+        return learner, leave_observation(problem, learner.blueprint.forms if learner.blueprint else ())
 
     def check(self, environment: Environment, trained: Inventory | None, seed: int) -> Checked | None:
         if (helpers := self._helpers(trained, seed)) is None:

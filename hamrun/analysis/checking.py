@@ -31,6 +31,10 @@ def warnings_of(setup: Setup) -> tuple[HamError, ...]:
         from hamlang.machine.lowering import lower
 
         found += forgotten_choices(lower(setup.checked).values())
+    if setup.checked.vocabulary.helpers:
+        from hamrun.analysis.flattening import flattened_arrays
+
+        found += flattened_arrays(setup)
     return in_order(found)
 
 

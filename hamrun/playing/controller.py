@@ -11,6 +11,8 @@ from hamlang.errors import HamError
 from hamrun.playing.policies import SELECTED, frozen_policy
 from hamrun.playing.selection import policy_name
 from hamrun.storage.record import Record
+from runtime.domains.driver import Driver
+from runtime.native.random import Stream
 from runtime.session import Session
 from runtime.setup import require_count
 
@@ -34,11 +36,14 @@ class Controller:
         remote = Remote(setup.environment)  # type: ignore[arg-type]
         self._table = remote.table
         played = frozen_policy(record, setup, policy_name(record, policy))
-        # Helpers may import or read more as they run. Nothing else here does, and entering costs more than a step.
-        self._folder = setup.folder if setup.checked.vocabulary.helpers else nullcontext()
+        # Helpers and torch modules may import or read more as they run. Entering costs more than a step without them.
+        has_python = setup.checked.vocabulary.helpers or getattr(setup.learner, "blueprint", None)
+        self._folder = setup.folder if has_python else nullcontext()
+        driver = Driver(remote, Stream.seeded(seed, True, 0))  # It leaves the global generators to the user's loop.
+        learner, saved = played.setup.learner, played.saved
         with self._folder:
             self._session = Session(
-                setup.checked, remote, played.setup.learner, seed, saved=played.saved, frozen=True, play=played.play
+                setup.checked, remote, learner, seed, saved=saved, frozen=True, play=played.play, driver=driver
             )
         self._masks_in_info = self._misses_info = bool(
             record.snapshot and record.snapshot.learned.index["tallies"].get("masks_in_info")

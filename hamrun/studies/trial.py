@@ -108,7 +108,8 @@ def packed(recipe: Recipe) -> Recipe:
     from runtime.session import Session
 
     setup = recipe.start(0).set_up()
-    with suppress(HamError), setup.folder, closing((driver := Driver(setup.environment, Stream())).kernel):
+    is_observed = bool(setup.checked.observer_sensors)
+    with suppress(HamError), setup.folder, closing((driver := Driver(setup.environment, Stream(), is_observed)).kernel):
         driver.reset()
         if setup.checked.vocabulary.helpers:
             session = Session(setup.checked, setup.environment, Random(), 0, frozen=True, driver=driver)

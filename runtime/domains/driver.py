@@ -36,9 +36,10 @@ class Bookmark(NamedTuple):
 
 
 class Driver:
-    def __init__(self, environment: Environment, random: Stream) -> None:
+    def __init__(self, environment: Environment, random: Stream, is_observed: bool = False) -> None:
+        """Observers may draw from the global generators, whatever the domain does."""
         self.kernel, self.port = environment.open(), Port(environment, random)
-        if self.kernel.may_draw_globally:
+        if is_observed or self.kernel.may_draw_globally:
             self.kernel = _lending(self.port.global_generators, self.kernel)
         self._new: dict[str, NDArray[Any]] = {}  # the kernel's state at the first rewind
         vocabulary = environment.vocabulary
@@ -128,4 +129,4 @@ def _lending(generators: GlobalGenerators, kernel: Kernel) -> Kernel:
         finally:
             generators.give_back()
 
-    return replace(kernel, reset=reset, close=close)
+    return replace(kernel, reset=reset, close=close, may_draw_globally=True)

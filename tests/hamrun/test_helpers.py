@@ -11,6 +11,7 @@ from gymnasium import spaces
 import hamlang
 import hamrun
 from hamrun import HamError
+from hamrun.analysis.checking import warnings_of
 from hamrun.studies.experiment import read_experiment
 from hamrun.studies.trial import Trial, attempt, packed
 from runtime.setup import set_up
@@ -127,6 +128,22 @@ def test_arrays_and_text_are_passed_as_they_are():
     env = pictures()
     train(write(python, body, "gymnasium()", "machine Two(): return 2"), env=env)
     assert len(env.received) == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "places"),
+    [
+        ('image = Obs("image")\nsame = image\nAct(Choose(F(image), F(same)))', [(6, 18), (6, 28)]),
+        ('Act(Choose(0, Plan(Obs("image"))))', [(5, 30)]),
+        ('Act(Choose(0, Plan(seen=Obs("image"))))', [(5, 30)]),
+        ('image = Obs("image")\nway = Obs("way")\nAct(Choose(F(image[:]), F(way), F(Obs("image")), Plan(way)))', []),
+    ],
+)
+def test_an_array_that_reaches_a_helper_flat_is_warned_of(body, places):
+    path = write("def F(image): return 0", body, "gymnasium()", "machine Plan(seen): return F(seen)" * ("Plan" in body))
+    warnings = warnings_of(set_up(hamlang.load(path), env=pictures()))
+    assert [(each.place.line, each.place.column) for each in warnings] == places
+    assert all("not as an array of shape (2, 3); write Obs('image') here" in each.message for each in warnings)
 
 
 def test_a_python_domains_array_reaches_a_helper_in_training_and_in_solve():
@@ -307,6 +324,30 @@ def test_an_observers_exception_is_located(count, place):
     with pytest.raises(HamError, match=rf"(?s)main.ham:{place}: Trail.observe raised ZeroDiv.*helpers.py:4:"):
         train(write(python, "Move(Count())"))
     assert train(write(python, "Pickup()")).steps == 1  # It runs only if the program reads it.
+
+
+@pytest.mark.parametrize(
+    ("domain", "action"), [("taxi(max_steps=9)", "Move"), ('gymnasium(id="FrozenLake-v1", max_steps=9)', "Act")]
+)
+def test_what_an_observer_draws_follows_the_seed(capfd, domain, action):
+    python = """
+    class Particle(hamrun.Observer):
+        def observe(self, observation, info): self.way = np.random.randint(4)
+        @hamrun.sensor
+        def Guess(self) -> int: return self.way
+    """
+    path = write(python, f"while True:\n    print(Guess())\n    {action}(Choose(Guess(), 1))", domain)
+    outcomes = []
+    for own_seed in (1, 2):
+        np.random.seed(own_seed)
+        run = hamrun.train(path, episodes=3, learner="hamq-int")
+        outcomes.append((capfd.readouterr().err, run.log.tolist(), run.selection))
+        callers = np.random.RandomState(own_seed)
+        if action == "Act":  # The controller draws from the caller's generator, as it finds it.
+            run.controller().act(0)
+            assert int(capfd.readouterr().err) == callers.randint(4)
+        assert np.random.rand() == callers.rand()
+    assert outcomes[0] == outcomes[1]
 
 
 def paying(folder):

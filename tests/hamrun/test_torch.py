@@ -326,3 +326,16 @@ def test_a_domain_must_have_one_kind_of_observation():
     ):
         with pytest.raises(hamrun.HamError, match=f"main.ham:2:20: .*{message}"):
             hamrun.check(with_module("Dense", body, domain))
+
+
+def test_an_observation_with_no_numbers_is_refused():
+    with pytest.raises(hamrun.HamError, match=r"main.ham:2:\d+: a torch module is shown only an observation's numbers"):
+        hamrun.train(with_module("Dense", domain="gymnasium()"), env=Scripted(spaces.Text(5), "ab"), steps=1)
+
+
+def test_the_controller_finds_what_a_module_imports_as_it_is_built():
+    Path("late.py").write_text("def Late(shape):\n    import net\n    return net.Dense(shape)")
+    path = program(".", FLAT, f'{CATCHING}\nlearner decomposed(values="late.py:Late")')
+    hamrun.train(path, steps=5, select=False, out="run")
+    Path("net.py").unlink()
+    assert hamrun.load("run").controller().act(np.zeros((8, 8, 3), np.uint8)) in range(3)

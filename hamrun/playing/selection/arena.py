@@ -125,7 +125,7 @@ def open_arena(record: Record, setup: Setup, steps: int, progress: str | None) -
     stop = StopRequest()
     with (
         setup.folder,
-        closing((driver := Driver(setup.environment, Stream())).kernel),
+        closing((driver := Driver(setup.environment, Stream(), bool(setup.checked.observer_sensors))).kernel),
         handling_stop_signals(stop),
         progress_bar(progress, "steps", steps) as bar,
     ):

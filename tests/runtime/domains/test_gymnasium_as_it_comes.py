@@ -83,11 +83,13 @@ def test_text_tells_states_apart(train, given):
     assert [run.controller().act(text) for text in ("left", "right")] == [1, 0]
 
 
-def test_text_stays_in_a_given_line_beside_a_torch_module(tmp_path):
-    path = program(tmp_path, f'given Obs("image"), Obs("mission")\n{FLAT}')
-    setup = set_up(hamlang.load(path), env=Scripted(ODD))
-    (top,) = leave_observation(Problem(setup.checked, setup.environment)).checked.program.machines
-    assert [*map(spell, top.given.terms)] == ["Obs('mission')"]
+@pytest.mark.parametrize("part", ["mission", "queue", "action_mask", "task"])
+def test_what_a_torch_module_is_not_shown_stays_in_a_given_line(tmp_path, part):
+    task = spaces.Dict(goal=spaces.Text(9), level=spaces.Discrete(2))
+    env = Scripted(spaces.Dict(**ODD, action_mask=spaces.MultiBinary(3), task=task))
+    setup = set_up(hamlang.load(program(tmp_path, f'given Obs(), Obs("image"), Obs("{part}")\n{FLAT}')), env=env)
+    problem = leave_observation(Problem(setup.checked, setup.environment), setup.environment.observation_forms())
+    assert [*map(spell, problem.checked.program.machines[0].given.terms)] == [f"Obs('{part}')"]
 
 
 def test_wrappers_go_on_in_order_and_the_run_keeps_its_own(train, tmp_path):
@@ -107,6 +109,18 @@ def test_wrappers_go_on_a_supplied_environment_and_on_pettingzoos(train):
     assert train(FLAT, Scripted(), f"gymnasium({wrappers})", 2).log["reward"].tolist() == [4, 4]
     with pytest.raises(HamError, match=r"the wrapper builtins:len raised TypeError.*'Shifts'"):
         train(FLAT_TEAM, Shifts, 'pettingzoo(wrappers=["builtins:len"])')
+
+
+@pytest.mark.parametrize("is_written", [True, False])
+def test_a_supplied_environments_wrapper_may_lie_beside_the_program(train, tmp_path, is_written):
+    (tmp_path / "bonus.py").write_text(
+        "import gymnasium\ndef Plus(env): return gymnasium.wrappers.TransformReward(env, lambda reward: reward + 5)\n"
+    )
+    domain = 'gymnasium(wrappers=["bonus:Plus"])' if is_written else "gymnasium()"
+    overrides = {} if is_written else {"domain.wrappers": ["bonus:Plus"]}
+    train(FLAT, Scripted(), domain, overrides=overrides, out=tmp_path / "run")
+    (tmp_path / "bonus.py").unlink()
+    assert hamrun.load(tmp_path / "run", env=Scripted()).evaluate(1).mean_return == 5
 
 
 @pytest.mark.parametrize(
