@@ -95,9 +95,9 @@ class Watch(BaseCallback):
 
 
 def our_curve(name: str, seed: int, program: Path) -> Curve:
-    """By steps. A run that is resumed is the same as one that never stopped."""
+    """By steps, up to twice the goal's budget. A run that is resumed is the same as one that never stopped."""
     problem, curve = FLAT[name], []
-    for steps in range(problem.steps // CHECKS, problem.steps + 1, problem.steps // CHECKS):
+    for steps in range(problem.steps // CHECKS, 2 * problem.steps + 1, problem.steps // CHECKS):
         run = hamrun.train(
             program, steps=steps, seed=seed, select=False, out=program.parent / "run", resume=bool(curve)
         )

@@ -40,7 +40,8 @@ PITFALLS = {
     "gain": Pitfall("gain", 5_000, -1e-9),
     "list of reals": Pitfall("real-list", 5_000, -1e-9),
     "default that reads": Pitfall("default-reads", 5_000, 0),
-    "inventory": Pitfall("inventory", 200_000, -7_350, 100),
-    "dispatch": Pitfall("dispatch", 200_000, -3_600, 40),
+    # These two name the learner to keep the planner. benchmarks/networks has them with the network that they would get.
+    "inventory": Pitfall("inventory", 200_000, -7_350, 100, learner="decomposed"),
+    "dispatch": Pitfall("dispatch", 200_000, -3_600, 40, learner="decomposed"),
     "foraging": Pitfall("foraging", 150_000, 0.95, 500, learner="decomposed"),
 }

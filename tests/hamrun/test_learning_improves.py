@@ -1,7 +1,5 @@
 """With no settings, training reaches the right value where that is easily missed, and does no harm."""
 
-from dataclasses import replace
-
 import pytest
 
 from benchmarks.generated.judging import judge
@@ -13,12 +11,8 @@ SEEDS = range(2000, 2016)
 
 @pytest.mark.parametrize("name", [name for name in PITFALLS if name != "foraging"])  # That needs lbforaging.
 def test_a_pitfall_is_avoided(name):
-    """Only the hidden button is left to selection. For the others, the learner itself must be right.
-
-    Naming the learner keeps the planner on the two that would get a network.
-    """
-    pitfall = replace(PITFALLS[name], learner="decomposed") if name in ("inventory", "dispatch") else PITFALLS[name]
-    _, after = pitfall.returns(seed=100, select=name == "hidden button")
+    """Only the hidden button is left to selection. For the others, the learner itself must be right."""
+    _, after = PITFALLS[name].returns(seed=100, select=name == "hidden button")
     assert after >= PITFALLS[name].least
 
 

@@ -33,10 +33,14 @@ def wrapping(wrappers: Value) -> Callable[[Any], Any]:
 
     def wrap(env: Any) -> Any:
         for name, wrapper, arguments in found:
+            given = layers(env)
             with blaming(f"the wrapper {name}"):
                 env = wrapper(env, *arguments)
             if not hasattr(env, "step"):
                 raise OptionError("wrappers", f"has {name}, which gave {described(env)} and not an environment")
+            if any(hasattr(type(layer), "update_running_mean") for layer in layers(env)[: -len(given)]):
+                reason = "whose running mean would start afresh whenever the run is played"
+                raise OptionError("wrappers", f"has {name}, {reason}; leave it out, as hamrun scales for itself")
         return env
 
     return wrap

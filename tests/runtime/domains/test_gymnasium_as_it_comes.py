@@ -131,6 +131,8 @@ def test_a_supplied_environments_wrapper_may_lie_beside_the_program(train, tmp_p
         ('wrappers=["nowhere:Wrapper"]', "cannot be imported: No module named 'nowhere'"),
         ('wrappers=["gymnasium:Wraper"]', "cannot be imported: .*'Wraper'"),
         ('wrappers=["builtins:id"]', "not an environment"),
+        ('wrappers=["gymnasium.wrappers:NormalizeReward"]', "running mean would start afresh"),
+        ('wrappers=["gymnasium.wrappers:NormalizeObservation"]', "running mean would start afresh"),
         ("team=True", "'team' needs .* Tuples of equal length"),
     ],
 )
